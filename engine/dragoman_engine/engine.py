@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .backends import Backend
+from .drafting import Drafting
 from .fusion import Fusion
 from .jobs import Job, SearchOptions
 from .limits import Limits
@@ -28,17 +29,16 @@ class Engine(Scheduler):
     ) -> None:
         """A model prepared for CUDA goes to that `gpu`, and takes at most that share of its free memory."""
         members = prepared.members if isinstance(prepared, FusedModel) else [prepared]
-        self._device = _open_device(members[0], gpu)
+        self._device = open_device(members[0], gpu)
         self._backends = [
-            _load_backend(member, max_threads, self._device, gpu_share / (len(members) - loaded))
+            load_backend(member, max_threads, self._device, gpu_share / (len(members) - loaded))
             for loaded, member in enumerate(members)
         ]
         self._weight_bytes = sum(backend.weight_bytes() for backend in self._backends)
         models = [Transformer(m.architecture, b) for m, b in zip(members, self._backends, strict=True)]
         if isinstance(prepared, FusedModel):
-            super().__init__(
-                Fusion(models, prepared.weights), limits=Limits.shared([*map(limits_of, models)])
-            )
+            joined = Drafting(*models) if prepared.drafted else Fusion(models, prepared.weights)
+            super().__init__(joined, limits=Limits.shared([*map(limits_of, models)]))
         else:
             super().__init__(models[0])
         self._pacers: dict[int, Pacer] = {}  # steps cost less on more threads
@@ -72,7 +72,7 @@ class Engine(Scheduler):
             self.drain()
 
 
-def _open_device(prepared: PreparedModel, gpu: int) -> "Device | None":
+def open_device(prepared: PreparedModel, gpu: int) -> "Device | None":
     """Only the GPU back end has one. It also serves the 16-bit precisions on a CPU."""
     if prepared.options.device == "cpu" and prepared.options.precision not in ("float16", "bfloat16"):
         return None
@@ -81,7 +81,7 @@ def _open_device(prepared: PreparedModel, gpu: int) -> "Device | None":
     return Cuda(gpu) if prepared.options.device == "cuda" else Device()
 
 
-def _load_backend(
+def load_backend(
     prepared: PreparedModel, max_threads: int, device: "Device | None", share: float
 ) -> Backend[Any]:
     architecture, cells = prepared.architecture, cells_needed(prepared.architecture)

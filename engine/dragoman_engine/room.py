@@ -28,12 +28,13 @@ class Entry:
     encoded_at: float = 0.0
 
     @classmethod
-    def of(cls, job: Job, architecture: Architecture, now: float) -> "Entry":
+    def of(cls, job: Job, architecture: Architecture, now: float, least_width: int = 1) -> "Entry":
+        """Each token of its translation takes a cell for each place in the beam, or `least_width` cells."""
         _check(job, architecture)
         usual = max(2 * len(job.source) + 20 + len(job.prefix), job.min_tokens + 1)
         max_tokens = min(job.max_tokens or usual, architecture.max_length - len(job.start))
-        given = sum(map(len, job.given))
-        pages = pages_for(len(job.source) + len(job.start) + (given or job.options.beam_size * max_tokens))
+        given, width = sum(map(len, job.given)), max(job.options.beam_size, least_width)
+        pages = pages_for(len(job.source) + len(job.start) + (given or width * max_tokens))
         turn = now + _PATIENCE if job.due is None else job.due
         return cls(job, turn, max_tokens, pages, len(job.source) + given)
 

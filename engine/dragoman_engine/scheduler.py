@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .architecture import Architecture, Ints
+from .drafting import CELLS_PER_TOKEN, Drafting, DraftingSearch
 from .fusion import Fusion
 from .jobs import Hypothesis, Job, Outcome, Progress, Result
 from .limits import Limits, cpu_limits
@@ -16,6 +17,7 @@ from .pacing import Pacer, Timed
 from .room import Entry, Room
 from .search.beam import BeamSearch
 from .search.given import score_given
+from .search.mirror import mirrored, mirrored_job
 from .search.scorer import Query, Scores
 from .transformer import Transformer
 from .tree import PAGE, Tree
@@ -23,6 +25,8 @@ from .tree import PAGE, Tree
 URGENT_LEAD = 0.08  # seconds for which urgent work may keep other work waiting
 URGENT_TIME_RATIO = 4  # after that, it gets this much time for each unit that other work gets
 _FREE, _BULK, _URGENT = range(3)
+
+Model = Transformer[Any] | Fusion | Drafting
 
 
 def cells_needed(architecture: Architecture) -> int:
@@ -35,7 +39,7 @@ def rows_needed(architecture: Architecture) -> int:
     return cpu_limits(architecture).pass_rows(architecture)
 
 
-def limits_of(model: Transformer[Any] | Fusion) -> Limits:
+def limits_of(model: Model) -> Limits:
     return model.device.limits if model.device else cpu_limits(model.architecture)
 
 
@@ -54,7 +58,7 @@ class _Flight(NamedTuple):
 class Scheduler:
     def __init__(
         self,
-        model: Transformer[Any] | Fusion,
+        model: Model,
         clock: Callable[[], float] = time.monotonic,
         limits: Limits | None = None,
     ) -> None:
@@ -63,7 +67,12 @@ class Scheduler:
         self._limits = limits = limits or limits_of(model)
         self._out_of_memory = model.device.out_of_memory if model.device else ()
         self._tree = Tree(limits.cells, limits.rows)
-        self._search = BeamSearch(model, self._tree, architecture.end_token, architecture.banned_tokens)
+        self._search: BeamSearch
+        if isinstance(model, Drafting):
+            self._search, self._least_width = DraftingSearch(model, self._tree), CELLS_PER_TOKEN
+        else:
+            self._search = BeamSearch(model, self._tree, architecture.end_token, architecture.banned_tokens)
+            self._least_width = 1
         self.pacer = Pacer(limits.bulk_sentences)
         self._room = Room(limits)
         self._running: dict[int, Entry] = {}  # by slot
@@ -83,8 +92,9 @@ class Scheduler:
         return self._tree.held_pages().size * PAGE
 
     def submit(self, jobs: Iterable[Job]) -> None:
-        now = self._clock()
-        entries = [Entry.of(job, self.model.architecture, now) for job in jobs]
+        now, architecture = self._clock(), self.model.architecture
+        jobs = map(mirrored_job, jobs) if architecture.right_to_left else jobs
+        entries = [Entry.of(job, architecture, now, self._least_width) for job in jobs]
         if not self.busy:
             self._room.most_sentences = math.inf
         for entry in entries:
@@ -293,4 +303,6 @@ class Scheduler:
 
     def _result(self, entry: Entry, outcome: Outcome, hypotheses: list[Hypothesis]) -> Result:
         encoding, decoding = entry.encoded_at - entry.started_at, self._clock() - entry.encoded_at
+        if self.model.architecture.right_to_left:
+            hypotheses = list(map(mirrored, hypotheses))
         return Result(entry.job.id, outcome, hypotheses, entry.started_at, encoding, decoding)

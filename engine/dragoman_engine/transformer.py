@@ -1,7 +1,7 @@
 """The one encoder-decoder Transformer, for every family and every back end."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import partial, update_wrapper
 from typing import Protocol, runtime_checkable
 
 from .architecture import Architecture, Ints, Side
@@ -27,9 +27,14 @@ class Transformer[Tensor]:
         self.architecture, self.backend = architecture, backend
         self.device = backend if isinstance(backend, Accelerated) else None
 
-    def encode(self, tree: Tree, nodes: Ints) -> None:
+    def encode(self, tree: Tree, nodes: Ints) -> Tensor:
         """Read whole sources, leaving in their cells the keys and values that the decoder attends to."""
-        self.backend.run(self._encoder, tree.encoder_rows(nodes))
+        return self.backend.run(self._encoder, tree.encoder_rows(nodes))
+
+    def adopt(self, tree: Tree, nodes: Ints, encoded: Tensor) -> None:
+        """In place of `encode`, from what the same encoder returned. On the CPU, always the same model's."""
+        forward = update_wrapper(partial(self._remember_source, encoded), self._remember_source)
+        self.backend.run(forward, tree.encoder_rows(nodes))
 
     def decode(self, tree: Tree, nodes: Ints) -> Tensor:
         """Read target tokens, and return the states that the output layer takes."""
@@ -54,30 +59,40 @@ class Transformer[Tensor]:
         ops = self.backend
         x = ops.embed("encoder")
         for layer in range(self.architecture.encoder.layers):
+            block = f"encoder.{layer}.self"
             # These keys are needed only for a moment, so they borrow the first cache layer.
-            x = self._self_attention(x, "encoder", f"encoder.{layer}.self", 0)
+            x = self._self_attention(x, self._enter(x, block, f"{block}.qkv"), "encoder", block, 0)
             x = self._feed_forward(x, f"encoder.{layer}.feed")
-        for layer in range(self.architecture.decoder.layers):
-            ops.remember(self._enter(x, "encoder", f"decoder.{layer}.cross.kv"), "decoder", layer)
+        return self._remember_source(x)
+
+    def _remember_source(self, x: Tensor) -> Tensor:
+        for layer in self.architecture.decoder_layers():
+            if layer.source == layer.number:
+                keys_and_values = self._enter(x, "encoder", f"{layer.name}.cross.kv")
+                self.backend.remember(keys_and_values, "decoder", layer.number)
         return x
 
     def _decoder(self) -> Tensor:
-        x = self.backend.embed("decoder")
-        for layer in range(self.architecture.decoder.layers):
-            x = self._self_attention(x, "decoder", f"decoder.{layer}.self", layer)
-            x = self._cross_attention(x, f"decoder.{layer}.cross", layer)
-            x = self._feed_forward(x, f"decoder.{layer}.feed")
-        return self.backend.norm(x, "decoder.norm") if self.architecture.pre_norm else x
+        ops, qkv = self.backend, None
+        x = ops.embed("decoder")
+        for layer in self.architecture.decoder_layers():
+            block = f"{layer.name}.self"
+            if layer.matches:
+                qkv = self._enter(x, block, f"{block}.qkv")
+            else:
+                qkv = ops.with_values(qkv, self._enter(x, block, f"{block}.value"))
+            x = self._self_attention(x, qkv, "decoder", block, layer.number)
 
-    def _self_attention(self, x: Tensor, side: Side, block: str, layer: int) -> Tensor:
-        qkv = self._enter(x, block, f"{block}.qkv")
+            block = f"{layer.name}.cross"
+            if layer.source is not None:
+                attended = ops.attend(self._enter(x, block, f"{block}.query"), "decoder", layer.source, True)
+            x = self._leave(x, block, attended, f"{block}.output")
+            x = self._feed_forward(x, f"{layer.name}.feed")
+        return ops.norm(x, "decoder.norm") if self.architecture.pre_norm else x
+
+    def _self_attention(self, x: Tensor, qkv: Tensor, side: Side, block: str, layer: int) -> Tensor:
         self.backend.remember(qkv, side, layer)
         return self._leave(x, block, self.backend.attend(qkv, side, layer), f"{block}.output")
-
-    def _cross_attention(self, x: Tensor, block: str, layer: int) -> Tensor:
-        queries = self._enter(x, block, f"{block}.query")
-        mixed = self.backend.attend(queries, "decoder", layer, cross=True)
-        return self._leave(x, block, mixed, f"{block}.output")
 
     def _feed_forward(self, x: Tensor, block: str) -> Tensor:
         return self._leave(x, block, self._enter(x, block, f"{block}.up"), f"{block}.down", activate=True)

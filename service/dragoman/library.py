@@ -24,12 +24,15 @@ class Library:
         self._options = ModelOptions(settings.precision, settings.vocabulary_selection, device)
         self._cache = settings.cache_dir
         ensembles = {ensemble.name: ensemble for ensemble in settings.ensembles}
-        fused = [each for each in ensembles.values() if each.method == "fusion"]
+        fused = [each for each in ensembles.values() if each.runs_as_one]
         apart = [name for each in ensembles.values() if each not in fused for name in each.members]
         single = [name for name in dict.fromkeys([*settings.model, *apart]) if name not in ensembles]
         self.named: list[PreparedModel | FusedModel] = [
             *map(self._prepare, single),
-            *(FusedModel(e.name, tuple(map(self._prepare, e.members)), e.weights) for e in fused),
+            *(
+                FusedModel(e.name, tuple(map(self._prepare, e.members)), e.weights, e.method == "drafting")
+                for e in fused
+            ),
         ]
         self.prepared = dict(enumerate(self.named))
         self.names = [model.name for model in self.named]

@@ -46,6 +46,8 @@ class Route:
     max_length: int  # the model's
     overhead: int  # tokens that every source has besides its text
     spelling: Spelling
+    right_to_left: bool = False
+    drafted: bool = False
     ensemble: Ensemble | None = None  # the other fields are then its first member's
     lengths: Lengths = field(default_factory=Lengths)
 
@@ -65,6 +67,7 @@ class Route:
     ) -> Task | None:
         """The task of scoring translations of a text. None if any is too long for the model."""
         encoded = map(self.tokenizer.target_vocabulary.encode, translations)
+        backwards &= not self.right_to_left  # the engine turns a student's tokens round
         return self.scoring_tokens(text, [tokens[::-1] if backwards else tokens for tokens in encoded], align)
 
     def scoring_tokens(
@@ -97,6 +100,8 @@ class Router:
     ) -> None:
         self._attached: dict[int, tuple[Tokenizer, int]] = {}
         named: dict[str, Offer] = {}
+        self._mirrored = {n for n, model in enumerate(models) if model.architecture.right_to_left}
+        self._drafted = {each.name for each in ensembles if each.method == "drafting"}
         for number, model in enumerate(models):
             tokenizer = model.tokenizer()
             sources, targets = (codes or frozenset([ANY]) for codes in (tokenizer.sources, tokenizer.targets))
@@ -104,7 +109,7 @@ class Router:
             if loaded is None or number in loaded:
                 self.attach(number, tokenizer, model.architecture.max_length)
         for each in ensembles:
-            if each.method != "fusion":
+            if not each.runs_as_one:
                 members = [named[name] for name in each.members]
                 sources, targets = _common(m.sources for m in members), _common(m.targets for m in members)
                 numbers = tuple(member.numbers[0] for member in members)
@@ -143,7 +148,8 @@ class Router:
         tokenizer, max_length = self._attached[number]
         start, overhead = tuple(tokenizer.start(target)), len(tokenizer.encode("", source, target))
         spelling = Spelling(tokenizer, source)
-        return Route(source, target, number, tokenizer, start, max_length, overhead, spelling)
+        manner = number in self._mirrored, offer.name in self._drafted
+        return Route(source, target, number, tokenizer, start, max_length, overhead, spelling, *manner)
 
 
 def _common(languages: Iterable[frozenset[str]]) -> frozenset[str]:

@@ -40,7 +40,9 @@ class Settings(BaseSettings):
         None, ge=1, description="for the loaded models' weights; by default half of the machine's memory"
     )
     ensemble: Annotated[list[str], NoDecode] = Field(
-        [], description="several models as one: NAME=selection|fusion|recombination:MODEL+MODEL[@WEIGHT]"
+        [],
+        description="several models as one: NAME=METHOD:MODEL+MODEL[@WEIGHT], by selection, fusion, "
+        "recombination or drafting",
     )
     device: Literal["auto", "cpu", "cuda"] = Field("auto", description="auto uses the GPUs if it can")
     precision: Literal["auto", "int4", "int8", "float16", "bfloat16", "float32"] = Field(

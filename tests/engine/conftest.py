@@ -14,3 +14,16 @@ def checkpoint(tmp_path_factory):
         return VARIANTS[name](tmp_path_factory.mktemp(name)) if name in VARIANTS else find_checkpoint(name)
 
     return find
+
+
+@pytest.fixture(scope="session")
+def toy_folder(tmp_path_factory):
+    return tmp_path_factory.mktemp("toy")
+
+
+@pytest.fixture(scope="session")
+def trained(toy_folder):
+    """The architecture and the weights of a model that knows the toy task."""
+    from tests.toy_task import train
+
+    return train(toy_folder)

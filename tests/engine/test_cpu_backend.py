@@ -8,26 +8,12 @@ import pytest
 from dragoman_engine.backends.cpu.precision import wide_model
 from dragoman_engine.families import read_architecture, read_weights
 from dragoman_engine.search.scorer import Query
-from tests.models import encoded, on_cpu, on_torch
+from tests.models import assert_close, encoded, everything, on_cpu, on_torch
 from tests.tiny_models import VARIANTS, make_t5
 
 PAIRS = [
     ([*range(4, 4 + source)], [*range(50, 50 - target, -1)]) for source, target in [(1, 3), (45, 30), (7, 1)]
 ]
-
-
-def everything(model, tree, nodes):
-    """The top words, every word's score and the attention."""
-    words = np.tile(np.arange(model.architecture.decoder.vocabulary, dtype=np.int32), (nodes.size, 1))
-    return model.score(tree, nodes, Query(np.full(nodes.size, 5, np.int32), words, attention=True))
-
-
-def assert_close(found, expected, tolerance):
-    np.testing.assert_allclose(found.named, expected.named, atol=tolerance)
-    np.testing.assert_allclose(found.log_probabilities, expected.log_probabilities, atol=tolerance)
-    np.testing.assert_allclose(np.take_along_axis(found.named, found.words, 1), found.log_probabilities)
-    np.testing.assert_allclose(found.attention, expected.attention, atol=tolerance)
-    np.testing.assert_allclose(found.attention.sum(1), 1, atol=1e-4)
 
 
 def both(folder, **changes):

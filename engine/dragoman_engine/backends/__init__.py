@@ -34,6 +34,9 @@ class Backend[Tensor](Protocol):
     ) -> Tensor:
         """residual + weight @ f(x) + bias, where f is the named norm or the model's activation."""
 
+    def with_values(self, qkv: Tensor | None, values: Tensor) -> Tensor:
+        """The latest queries and keys, or zeros if there are none, followed by these values."""
+
     def remember(self, x: Tensor, side: Side, layer: int) -> None:
         """Store the keys and values that end each row in that row's cell of a cache layer."""
 

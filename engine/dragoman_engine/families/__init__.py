@@ -6,7 +6,7 @@ from typing import Protocol
 from dragoman_engine.architecture import Architecture, Weights
 from dragoman_engine.checkpoints import Config, read_json, read_tensors
 from dragoman_engine.errors import ModelError
-from dragoman_engine.families import m2m100, marian, t5
+from dragoman_engine.families import m2m100, marian, student, t5
 from dragoman_engine.families.conversion import Conversion
 from dragoman_engine.families.tokenizer import Tokenizer
 
@@ -14,6 +14,7 @@ __all__ = [
     "CONFIG_FILES",
     "Tokenizer",
     "read_architecture",
+    "read_config",
     "read_tokenizer",
     "read_weights",
     "tokenizer_files",
@@ -58,13 +59,24 @@ def tokenizer_files(folder: Path) -> tuple[str, ...]:
     return family.tokenizer_files(config, folder)
 
 
-def _identify(folder: Path) -> tuple[Family, Config]:
+def read_config(folder: Path) -> Config:
     config = read_json(folder / "config.json")
     # Older checkpoints keep their generation settings in config.json.
     config.update(read_json(folder / "generation_config.json", optional=True))
+    return config
+
+
+def _identify(folder: Path) -> tuple[Family, Config]:
+    config = read_config(folder)
+    if config["model_type"] == student.MODEL_TYPE:
+        return student.Student(_family_of(student.teacher_config(config))), config
+    return _family_of(config), config
+
+
+def _family_of(config: Config) -> Family:
     if config["model_type"] not in FAMILIES:
         raise ModelError(
             f"Models of type {config['model_type']!r} are not supported; "
             "use a Marian (OPUS-MT), M2M100, NLLB, T5, mT5 or MADLAD model."
         )
-    return FAMILIES[config["model_type"]], config
+    return FAMILIES[config["model_type"]]

@@ -2,6 +2,7 @@
 
 import importlib.util
 import logging
+import re
 import shutil
 import sys
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from dragoman_engine import families
 from dragoman_engine.architecture import Architecture, Weights, fused
 from dragoman_engine.checkpoints import download_files, download_weights
 from dragoman_engine.errors import ModelError
+from dragoman_engine.families import student
 from dragoman_engine.paths import cache_root
 from dragoman_engine.store import checksums, child, float_weights
 from dragoman_engine.store.entry import Entry, stem_of
@@ -69,11 +71,12 @@ class PreparedModel:
 
 @dataclass(frozen=True)
 class FusedModel:
-    """Models that run as one, with the weighted mean of their predictions."""
+    """Models that run as one: the weighted mean of their predictions, or a model and its drafter."""
 
     name: str
     members: tuple[PreparedModel, ...]
     weights: tuple[float, ...]
+    drafted: bool = False
 
     @property
     def architecture(self) -> Architecture:
@@ -84,21 +87,27 @@ class FusedModel:
         return sum(member.size for member in self.members)
 
     def tokenizer(self) -> families.Tokenizer:
-        """The first member's. It raises unless all read and write the same tokens."""
+        """The first member's, for the languages of all. It raises unless they use the same tokens."""
         tokenizers = [member.tokenizer() for member in self.members]
         first, *others = map(_conventions, self.members, tokenizers)
         if any(other != first for other in others):
             raise ModelError(
-                f"The members of {self.name} differ in vocabulary or languages, so they cannot be fused. "
+                f"The members of {self.name} differ in vocabulary or direction, so they cannot run as one. "
                 "Use selection or recombination."
             )
-        return tokenizers[0]
+        joint = tokenizers[0]
+        for name in ("sources", "targets", "pairs"):
+            if named := [codes for each in tokenizers if (codes := getattr(each, name))]:
+                if not (common := frozenset.intersection(*named)):
+                    raise ModelError(f"The members of {self.name} have no languages in common.")
+                setattr(joint, name, common)
+        return joint
 
 
 def _conventions(model: PreparedModel, tokenizer: families.Tokenizer) -> object:
     encoder, decoder = model.architecture.encoder, model.architecture.decoder
     return (
-        (tokenizer.sources, tokenizer.targets, model.architecture.end_token),
+        (model.architecture.end_token, model.architecture.right_to_left),
         tokenizer.source_vocabulary.spellings(range(encoder.vocabulary)),
         tokenizer.target_vocabulary.spellings(range(decoder.vocabulary)),
     )
@@ -108,7 +117,9 @@ def prepare(name: str, options: ModelOptions = ModelOptions(), cache: Path | Non
     """Makes a Hugging Face model or a folder ready to run. Only the first call does any work."""
     options = _resolve(options)
     try:
-        entry = Entry.of(name, _local_folder(name), options.stored_precision, _models(cache))
+        depth = _split_depth(name)[1]
+        form = options.stored_precision + ("" if depth is None else f"-depth{depth}")
+        entry = Entry.of(name, _local_folder(name), form, _models(cache))
         if not checksums.is_intact(entry.folder):
             if entry.folder.is_dir():
                 logging.getLogger(__name__).warning("%s is damaged, so it is prepared again.", entry.folder)
@@ -144,8 +155,14 @@ def find_checkpoint(name: str) -> Path:
 
 
 def _local_folder(name: str) -> Path | None:
-    path = Path(name).expanduser()
+    path = Path(_split_depth(name)[0]).expanduser()
     return path.resolve() if name and path.is_dir() else None
+
+
+def _split_depth(name: str) -> tuple[str, int | None]:
+    """FOLDER#3 is a student with three of its decoder layers."""
+    found = None if Path(name).expanduser().is_dir() else re.fullmatch(r"(.+)#(\d{1,4})", name)
+    return (found[1], int(found[2])) if found else (name, None)
 
 
 def _resolve(options: ModelOptions) -> ModelOptions:
@@ -174,14 +191,20 @@ def _build_once(name: str, precision: str, entry: Entry) -> None:
         lock.acquire()
     try:
         if not checksums.is_intact(entry.folder):
-            _build(checkpoint, precision, entry)
+            _build(checkpoint, precision, _split_depth(name)[1], entry)
     finally:
         lock.release()
 
 
-def _build(checkpoint: Path, precision: str, entry: Entry) -> None:
+def _build(checkpoint: Path, precision: str, depth: int | None, entry: Entry) -> None:
     entry.remove_leftovers()
     with TemporaryDirectory(prefix=entry.scratch_prefix, dir=entry.folder.parent) as scratch:
+        if depth is not None:
+            config = student.at_depth(checkpoint, depth)
+            checkpoint = shutil.copytree(
+                checkpoint, Path(scratch, "checkpoint"), copy_function=shutil.copyfile
+            )
+            (checkpoint / "config.json").write_text(config)
         # A temporary directory is private to its owner; one made inside it has the usual permissions.
         folder = Path(scratch, "model")
         folder.mkdir()

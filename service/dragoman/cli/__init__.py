@@ -29,7 +29,7 @@ def _parser() -> argparse.ArgumentParser:
     # Imported here, so that Ctrl-C during the imports gives no traceback.
     from importlib.metadata import version
 
-    from dragoman.cli import evaluate, glossary, models, score, serve, translate, usage
+    from dragoman.cli import distill, evaluate, glossary, models, score, serve, translate, usage
 
     parser = argparse.ArgumentParser("dragoman", description="Self-hosted, low-latency machine translation.")
     parser.add_argument("--version", action="version", version=f"dragoman {version('dragoman')}")
@@ -43,4 +43,5 @@ def _parser() -> argparse.ArgumentParser:
     models.define(commands.add_parser("models", help="list, download, prepare or remove models"))
     score.define(commands.add_parser("score", help="rate given translations, word by word"))
     evaluate.define(commands.add_parser("evaluate", help="compare search settings against references"))
+    distill.define(commands.add_parser("distill", help="train a faster student from a model"))
     return parser

@@ -18,7 +18,7 @@ def add_pair(parser: argparse.ArgumentParser, other: str) -> None:
 
 def read_parallel(first: str, second: str, encoding: str | None) -> tuple[list[str], list[str]]:
     """Lines that are blank in both files are left out."""
-    left, right = _read_lines(first, encoding), _read_lines(second, encoding)
+    left, right = read_lines(first, encoding), read_lines(second, encoding)
     if len(left) != len(right) or not left:
         raise InvalidRequestError(
             f"{first} has {len(left):,} lines and {second} has {len(right):,}. They must match line by line."
@@ -27,7 +27,7 @@ def read_parallel(first: str, second: str, encoding: str | None) -> tuple[list[s
     return [line for line, _ in pairs], [line for _, line in pairs]
 
 
-def _read_lines(name: str, encoding: str | None) -> list[str]:
+def read_lines(name: str, encoding: str | None) -> list[str]:
     from dragoman.formats.files import decode
 
     try:

@@ -114,7 +114,7 @@ class CpuBackend:
         residual: Floats | None = None,
     ) -> Floats:
         matrix = self._model.matrices[name]
-        y = self._buffer(name.rpartition(".")[2], matrix.bias.size) if residual is None else residual
+        y = self._result(name, matrix.bias.size) if residual is None else residual
         fields = matrix._asdict() | {
             "bits": matrix.bits,
             "width": matrix.gain.size,
@@ -135,6 +135,9 @@ class CpuBackend:
         self._record(kind, LINEAR, name, add=residual is not None, **fields, **_source(x), **_target(y))
         return y
 
+    def with_values(self, qkv: Floats | None, values: Floats) -> Floats:
+        return self._buffer("decoder.qkv", 3 * values.shape[1])  # `_result` put them there
+
     def remember(self, x: Floats, side: Side, layer: int) -> None:
         keys_and_values = x[:, -2 * self._heads[side].width :]
         self._record(
@@ -143,11 +146,11 @@ class CpuBackend:
 
     def attend(self, x: Floats, side: Side, layer: int, cross: bool = False) -> Floats:
         stack, heads = self._architecture.stack(side), self._heads[side]
-        mixed = self._buffer("mixed", heads.width)
+        mixed = self._buffer("attended" if cross else "mixed", heads.width)
         fields = self._cache_layer(side, layer) | {
             "cross": cross,
             "scale": stack.head_width**-0.5 if stack.scaled_attention else 1,
-            "alignment_weight": 1 / (stack.layers * heads.groups * LANES),
+            "alignment_weight": 1 / (self._architecture.source_attentions * heads.groups * LANES),
         }
         if not cross and (bias := self._model.tensors.get(f"{side}.relative_bias")) is not None:
             fields |= {"bias": bias, "reach": len(bias) // 2}
@@ -177,12 +180,14 @@ class CpuBackend:
                 "table": table.weights,
                 "margin": self._model.margin,
                 "tokens": self._tokens,
+                "usual": self._model.tensors.get("selection.words", 0),
+                "listed": aligned(table.scales.size, np.int8),
                 "states": states,
                 "states_stride": _stride(states),
                 "width": states.shape[1],
                 "state": aligned(states.shape[1], np.float32),
                 **{
-                    name: aligned(scores.shape[1] + 2 * BLOCK, np.float32)
+                    name: aligned(table.scales.size + 2 * BLOCK, np.float32)
                     for name in ("peaks", "blocks", "candidates", "exact")
                 },
             }
@@ -216,6 +221,13 @@ class CpuBackend:
             "bits": self._model.cache_bits,
         }
         return cache | self._heads[side]._asdict()
+
+    def _result(self, name: str, width: int) -> Floats:
+        """Where a linear layer writes."""
+        side, role = name.partition(".")[0], name.rpartition(".")[2]
+        if role == "value":
+            return self._buffer(f"{side}.qkv", 3 * width)[:, 2 * width :]
+        return self._buffer(f"{side}.qkv" if role == "qkv" else role, width)
 
     def _buffer(self, role: str, width: int) -> Floats:
         """All layers use the same one for a role. Its rows are spaced so as not to share cache sets."""

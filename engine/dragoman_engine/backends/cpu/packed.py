@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from ...architecture import Floats
 from .quantise import Matrix
 from .records import Array
 from .simd import LINE
@@ -18,7 +17,7 @@ _DATA, _INDEX = "packed.bin", "packed.json"
 @dataclass(frozen=True)
 class PackedModel:
     matrices: dict[str, Matrix]
-    tensors: dict[str, Floats]
+    tensors: dict[str, Array]
     cache_bits: int
     margin: float | None = None  # of vocabulary selection, where the model allows it
     report: dict[str, object] = field(default_factory=dict)  # what preparation measured

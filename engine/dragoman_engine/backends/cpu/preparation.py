@@ -23,7 +23,8 @@ CHECKED_SENTENCES = 40  # of those, for comparing precisions, which takes many p
 
 
 def prepare_weights(checkpoint: Path, folder: Path, bits: int) -> None:
-    architecture = families.read_architecture(checkpoint)
+    # Calibration reads tokens in the order in which the model writes them.
+    architecture = replace(families.read_architecture(checkpoint), right_to_left=False)
     jobs = sample_jobs(families.read_tokenizer(checkpoint), architecture, SENTENCES)
     pack(architecture, families.read_weights(checkpoint), bits, jobs).save(folder)
 
@@ -57,7 +58,8 @@ def pack(architecture: Architecture, weights: Weights, bits: int, jobs: list[Job
         begin("fitting vocabulary selection")
         output = layout.matrix(architecture, weights, "output")
         unseen = Sample(architecture, held_out).states(model)
-        model = selection.with_selection(architecture, model, *output, states, unseen)
+        usual = selection.usual_words(weights.get("output.demand"))
+        model = selection.with_selection(architecture, model, *output, states, unseen, usual)
         begin("done")
     return model
 

@@ -3,6 +3,9 @@
 The screen is the best approximation of the output layer on the model's own decoder states. The margin
 below its best score, within which words are scored exactly, is what it needs on states that it was not
 fitted to. Where that leaves too many words to save time, there is no selection.
+
+A student's screen leaves out the words that its teacher only ever copied from the source, since the source's
+words are scored anyway.
 """
 
 from collections.abc import Iterator
@@ -10,12 +13,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...architecture import Architecture, Floats
+from ...architecture import Architecture, Floats, Ints
 from . import quantise
 from .calibration import apply
 from .packed import PackedModel
 from .quantise import Matrix
 from .records import Array, chunks
+from .simd import BLOCK
 
 RANKS = (64, 128, 192, 256, 384)
 OPTIMISM = 3  # standard deviations of its own error that the screen adds to each word
@@ -23,6 +27,18 @@ SAFETY = 1.2  # the margin, relative to the largest that the held-out states nee
 LEAST_MARGIN = 6.0  # keeps the softmax's normaliser and a beam's alternatives
 RESCORING_COST = 12  # of one multiplication with a table row from memory, relative to one in the screen
 WORTHWHILE = 0.8  # the most that selection may cost, relative to the whole layer
+LEAST_DEMAND = 0.01  # for a usual word: the sum of its probabilities in all that the teacher translated
+MOST_RARITIES = 0.003  # of tokens whose word came up only once, which foretells the share of new words
+
+
+def usual_words(demand: Floats | None) -> Ints | None:
+    """Whole blocks of the most wanted words. None unless the teacher's text was long enough to tell."""
+    if demand is None or np.count_nonzero(demand.round() == 1) >= MOST_RARITIES * demand.sum():
+        return None
+    count = -(-np.count_nonzero(demand >= LEAST_DEMAND) // BLOCK) * BLOCK
+    return (
+        np.sort(np.argsort(-demand, kind="stable")[:count]).astype(np.int32) if count < demand.size else None
+    )
 
 
 def with_selection(
@@ -32,12 +48,16 @@ def with_selection(
     bias: Floats,
     fit: Floats,
     held_out: Floats,
+    usual: Ints | None = None,
 ) -> PackedModel:
     """`weight` and `bias` are the output layer's; `fit` and `held_out` are decoder states."""
+    whole = weight, bias
+    if usual is not None:
+        weight, bias = weight[usual], bias[usual]
     best_words = np.concatenate(
         [(held_out[chunk] @ weight.T + bias).argmax(1) for chunk in chunks(len(held_out), len(weight))]
     )
-    chosen, least_cost = model, WORTHWHILE * weight.size
+    chosen, least_cost = model, WORTHWHILE * whole[0].size
     for projection, screen in _screens(architecture, weight, bias, fit):
         if (rank := screen.gain.size) * len(weight) >= least_cost:
             break
@@ -45,13 +65,16 @@ def with_selection(
         cost = rank * len(weight) + RESCORING_COST * words * weight.shape[1]
         if cost < least_cost:
             layers = {"selection.projection": projection, "selection.screen": screen}
-            report = model.report | {"selection": {"rank": rank, "words_rescored": round(words)}}
+            report = model.report | {
+                "selection": {"rank": rank, "words_screened": len(weight), "words_rescored": round(words)}
+            }
             chosen = replace(model, matrices=model.matrices | layers, margin=margin, report=report)
             least_cost = cost
     if chosen is model:
         return model
-    table = quantise.rows(weight, bias, model.matrices["output"].bits, fit)
-    return replace(chosen, matrices=chosen.matrices | {"selection.table": table})
+    table = quantise.rows(*whole, model.matrices["output"].bits, fit)
+    tensors = model.tensors | ({} if usual is None else {"selection.words": usual})
+    return replace(chosen, matrices=chosen.matrices | {"selection.table": table}, tensors=tensors)
 
 
 def _try(

@@ -33,10 +33,11 @@ from .simd import (
 
 # With a `table`, the `scores` are rough, and the words within `margin` of the best are scored again from
 # `states`: (state * gain + shift) @ table[word] * scales[word] + bias[word]. `tokens` is each cell's token,
-# and `rescored` counts the words scored again.
+# and `rescored` counts the words scored again. `usual`, unless it is 0, has the word of each rough score.
 WORDS = layout(
     *("scores", "stride", "columns", "vocabulary", "states", "states_stride", "width", "tokens", "rescored"),
     *("table", "bits", "gain", "shift", "scales", "bias", "state", "peaks", "blocks", "candidates", "exact"),
+    *("usual", "listed"),
     reals=("margin",),
 )
 _LOOKAHEAD = 8  # table rows fetched ahead
@@ -62,7 +63,7 @@ def pick(
         size, wanted = op.columns, max(top[i], 1)
         if op.table:
             size = _select(op, row, min(wanted, op.vocabulary))
-            size = _add_source(op, row, paths[rows[i].source : rows[i].source + rows[i].source_length], size)
+            size = _add_source(op, paths[rows[i].source : rows[i].source + rows[i].source_length], size)
             scores = _rescore(op, at(floats(op.states), (i - first) * op.states_stride), size)
             op.rescored += size
 
@@ -109,16 +110,20 @@ def _select(op: Record, rough: Pointer, least: int) -> int:
 
 
 @kernel
-def _add_source(op: Record, rough: Pointer, cells: Ints, count: int) -> int:
+def _add_source(op: Record, cells: Ints, count: int) -> int:
     """Copied names are what an approximation misses most, so the source's words always take part."""
-    candidates, listed = int32s(op.candidates), np.float32(np.inf)
+    candidates, listed = int32s(op.candidates), int8s(op.listed)
     for k in range(count):
-        rough[candidates[k]] = listed
+        if op.usual:
+            candidates[k] = int32s(op.usual)[candidates[k]]
+        listed[candidates[k]] = 1
     for cell in cells:
         word = int32s(op.tokens)[cell]
-        if word < op.vocabulary and rough[word] != listed:
-            rough[word], candidates[count] = listed, word
+        if word < op.vocabulary and not listed[word]:
+            listed[word], candidates[count] = 1, word
             count += 1
+    for k in range(count):
+        listed[candidates[k]] = 0
     return count
 
 

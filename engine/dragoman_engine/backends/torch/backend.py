@@ -21,29 +21,39 @@ ACTIVATIONS: dict[str, Callable[[Tensor], Tensor]] = {
 }
 
 
-def as_tensors(weights: Weights) -> dict[str, Tensor]:
-    """Tensors that share the arrays' memory, and their ties."""
-    tensors = {id(array): torch.from_numpy(array) for array in weights.values()}
+def as_tensors(weights: Weights, place: torch.device | str = "cpu") -> dict[str, Tensor]:
+    """Tensors with the arrays' ties. On the CPU they share their memory too."""
+    tensors = {id(array): torch.from_numpy(array).to(place) for array in weights.values()}
     return {name: tensors[id(array)] for name, array in weights.items()}
 
 
+def with_values(qkv: Tensor | None, values: Tensor) -> Tensor:
+    matched = 2 * values.shape[1]
+    return functional.pad(values, (matched, 0)) if qkv is None else torch.cat([qkv[:, :matched], values], 1)
+
+
 class TorchBackend:
+    with_values = staticmethod(with_values)
+
     def __init__(self, architecture: Architecture, weights: dict[str, Tensor], cells: int) -> None:
         self.threads = torch.get_num_threads()
         self._architecture, self._weights = architecture, weights
         inner = max(stack.heads * stack.head_width for stack in (architecture.encoder, architecture.decoder))
-        self._cache = [torch.empty(cells, 2 * inner) for _ in range(architecture.decoder.layers)]
-        self._positions = torch.zeros(cells, dtype=torch.long)
+        self._place = place = weights["output.weight"].device
+        self._cache = [
+            torch.empty(cells, 2 * inner, device=place) for _ in range(architecture.decoder.layers)
+        ]
+        self._positions = torch.zeros(cells, dtype=torch.long, device=place)
 
     def run(self, forward: Callable[[], Tensor], rows: Rows, attention: bool = False) -> Tensor:
         if self.threads != torch.get_num_threads():
             torch.set_num_threads(self.threads)
         self._rows = {
-            name: torch.from_numpy(rows.table[name].astype(np.int64))
+            name: torch.from_numpy(rows.table[name].astype(np.int64)).to(self._place)
             for name in ("token", "position", "cell")
         }
         self._positions[self._rows["cell"]] = self._rows["position"]
-        self._own, self._source = Visibility(rows, "own"), Visibility(rows, "source")
+        self._own, self._source = (Visibility(rows, path, self._place) for path in ("own", "source"))
         self._alignments: list[Tensor] | None = [] if attention else None
         return forward()
 
@@ -79,7 +89,7 @@ class TorchBackend:
     def remember(self, x: Tensor, side: Side, layer: int) -> None:
         stack = self._architecture.stack(side)
         width = 2 * stack.heads * stack.head_width
-        self._cache[layer][self._rows["cell"], :width] = x[:, -width:]
+        self._cache[layer][self._rows["cell"], :width] = x[:, -width:].float()
 
     def attend(self, x: Tensor, side: Side, layer: int, cross: bool = False) -> Tensor:
         stack, seen = self._architecture.stack(side), self._source if cross else self._own

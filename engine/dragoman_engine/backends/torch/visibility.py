@@ -11,7 +11,7 @@ from ...tree import Rows
 class Visibility:
     """For each sentence of a pass: its rows, the cells that any of them sees, and which sees which."""
 
-    def __init__(self, rows: Rows, path: Literal["own", "source"]) -> None:
+    def __init__(self, rows: Rows, path: Literal["own", "source"], place: torch.device) -> None:
         starts, lengths = rows.table[path], rows.table[f"{path}_length"]
         # Each row's path, padded by repeating its last cell.
         paths = rows.paths[starts[:, None] + np.minimum(np.arange(lengths.max()), lengths[:, None] - 1)]
@@ -30,4 +30,6 @@ class Visibility:
             mask[i, : members.size, : visible.size] = (paths[members][:, :, None] == visible).any(1)
         mask[~real, 0] = True  # a row that saw nothing would give NaN
 
-        self.rows, self.real, self.cells, self.mask = map(torch.from_numpy, (row_index, real, cells, mask))
+        self.rows, self.real, self.cells, self.mask = (
+            torch.from_numpy(array).to(place) for array in (row_index, real, cells, mask)
+        )

@@ -91,7 +91,7 @@ class GpuBackend(Operations):
         wanted = [result[:count] for result in results[: 3 if asked else 2]]
         if query.attention:
             summed = self._alignment[:count, : rows.table["source_length"].max()]
-            wanted.append(summed / (decoder.layers * decoder.heads))
+            wanted.append(summed / (self.architecture.source_attentions * decoder.heads))
         wait = self.device.download(wanted)
 
         def collect() -> Scores:

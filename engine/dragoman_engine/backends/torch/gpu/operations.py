@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from ....architecture import Architecture, Side
+from ..backend import with_values
 from .arguments import Heads, Paths
 from .weights import INT8_PEAK, DeviceWeights
 
@@ -18,6 +19,8 @@ class Operations:
     rows: dict[str, Tensor]  # by the fields of a row
     paths: Tensor
     alignment: Tensor | None
+
+    with_values = staticmethod(with_values)
 
     def __init__(
         self, architecture: Architecture, weights: DeviceWeights, cache: Tensor, kernels: ModuleType

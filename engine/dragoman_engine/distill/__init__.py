@@ -1,0 +1,1 @@
+"""Trains a faster student from a model and source-language text. Serving never imports this."""
