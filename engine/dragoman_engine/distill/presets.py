@@ -1,7 +1,7 @@
 """The shapes of decoder that a student can have. Light enough for the command line to import."""
 
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..architecture import Architecture
@@ -22,7 +22,7 @@ class Preset:
     layer_drop: bool = False
 
     def student_of(self, teacher: "Architecture") -> "Architecture":
-        sizes = {
+        sizes: dict[str, Any] = {
             name: max(1, round(getattr(self, name) * getattr(teacher.decoder, name)))
             for name in ("layers", "hidden_width", "heads")
         }

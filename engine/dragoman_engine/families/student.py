@@ -76,7 +76,8 @@ class Student:
         ):
             raise unreadable(config.path, "its sizes do not make a decoder")
         teacher = self._teacher.architecture(teacher_config(config))
-        options = {name: config[name] for name in _OPTIONS} | {"decoder_weights": tuple(owners)}
+        options = {name: config[name] for name in _OPTIONS}
+        options["decoder_weights"] = tuple(owners)
         decoder = replace(teacher.decoder, **{name: config[name] for name in _SIZES})
         return replace(teacher, decoder=decoder, **options)
 

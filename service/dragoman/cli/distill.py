@@ -13,7 +13,7 @@ from dragoman.errors import InvalidRequestError
 from dragoman.settings import Settings
 from dragoman_engine.distill.presets import DEFAULT_PRESET, PRESETS
 
-MINUTES = 55  # which leaves the whole command within an hour
+MINUTES = 45
 LEAST_SENTENCES = 20
 _HELD_OUT = 300  # or a tenth of the sentences
 
