@@ -45,7 +45,7 @@ class Folder:
             return None
         try:
             state = torch.load(file, place, weights_only=True)
-        except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+        except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
             raise InvalidRequestError(f"{file} is damaged. Delete it to start again.") from error
         if changed := [name for name, value in self._task.items() if state["task"].get(name) != value]:
             raise InvalidRequestError(

@@ -4,6 +4,7 @@ import argparse
 import math
 import os
 import random
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -66,7 +67,11 @@ def run(options: argparse.Namespace) -> None:
     route = Router([teacher]).find(options.source, options.target)
     held_out, sentences = _split(lines, route.source, options.text)
     course = Course(teacher, route.source, route.target, sentences, PRESETS[options.preset])
-    record = distill(course, output, 60 * options.minutes, available_cores(), gpus[0] if gpus else 0)
+    try:
+        record = distill(course, output, 60 * options.minutes, available_cores(), gpus[0] if gpus else 0)
+    except KeyboardInterrupt:
+        print("Stopped. The same command goes on from here.", file=sys.stderr)
+        raise
     print(
         f"The student is in {output}, after {record.steps:,} steps on {record.sentences:,} translations.",
         flush=True,
