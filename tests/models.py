@@ -52,3 +52,14 @@ def assert_close(found, expected, tolerance):
     np.testing.assert_allclose(np.take_along_axis(found.named, found.words, 1), found.log_probabilities)
     np.testing.assert_allclose(found.attention, expected.attention, atol=tolerance)
     np.testing.assert_allclose(found.attention.sum(1), 1, atol=1e-4)
+
+
+def one_by_one(scheduler, jobs):
+    """Their results, and how many steps they took."""
+    results, steps = [], 0
+    for job in jobs:
+        scheduler.submit([job])
+        while scheduler.busy:
+            results, steps = results + scheduler.step().results, steps + 1
+    assert scheduler.cells_in_use == 0
+    return results, steps

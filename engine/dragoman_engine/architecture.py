@@ -11,6 +11,7 @@ Every family is converted to these weights. Matrices are out x in, and each `.bi
     decoder.N.self.value                    in place of `qkv`, in a layer that does not match words itself
     decoder.N.cross.{norm,query,kv,output}  only `output` where an earlier layer's attention is reused
     STACK.N.feed.{norm,up,down}             a gated `up` stacks the activated half on the linear one
+    decoder.fertility                       with `iterations`: [1, width], on the encoder's result
     STACK.norm                              with `pre_norm` only
 """
 
@@ -65,6 +66,8 @@ class Architecture:
     average_attention: bool = False  # the decoder weights earlier words by their distance alone
     attention_span: int = 1  # decoder layers in a row that share the attention of the first
     right_to_left: bool = False
+    block: int = 1  # tokens that it can predict in one step
+    iterations: int = 0  # the most passes in which it can write all tokens at once
 
     def stack(self, side: Side) -> Stack:
         return self.encoder if side == "encoder" else self.decoder
@@ -93,4 +96,4 @@ def fused(members: Sequence[Architecture]) -> Architecture:
     """The limits that hold for models whose predictions are fused."""
     banned = sorted({token for member in members for token in member.banned_tokens})
     longest = min(member.max_length for member in members)
-    return replace(members[0], max_length=longest, banned_tokens=tuple(banned))
+    return replace(members[0], max_length=longest, banned_tokens=tuple(banned), block=1, iterations=0)

@@ -63,12 +63,12 @@ class Engine(Scheduler):
     def _warm_up(self, max_threads: int) -> None:
         """Load the kernels, touch the weights and time a few steps, ahead of the first request."""
         self.threads = max_threads
-        self.submit([Job(0, [0, 0], [0], SearchOptions(beam_size=2), max_tokens=2, align=True)])
+        self.submit([Job(0, [0, 0], [0], SearchOptions(2, iterations=0), max_tokens=2, align=True)])
         self.drain()
         for threads in range(max_threads, 0, -1):
             self._pacers[threads] = Pacer(self._limits.bulk_sentences)
             self.threads = threads
-            self.submit([Job(0, [0] * 8, [0], SearchOptions(beam_size=1), max_tokens=3, min_tokens=3)])
+            self.submit([Job(0, [0] * 8, [0], SearchOptions(1, iterations=0), max_tokens=3, min_tokens=3)])
             self.drain()
 
 

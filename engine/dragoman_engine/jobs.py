@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 MAX_BEAM_SIZE = 16
 MAX_BANNED = 4
+MAX_ITERATIONS = 16
 MAX_PHRASES, MAX_PHRASE_TOKENS = 16, 12
 MAX_PREFIX = 256
 MAX_CHOICES, MAX_CHOICES_AT_ONCE = 512, 64
@@ -35,6 +36,8 @@ class SearchOptions(NamedTuple):
     group_penalty: float = 2.0  # for each earlier group that has just chosen the same word
     temperature: float = 0.0  # above 0, each place in the beam is an independent sample
     seed: int = 0
+    iterations: int = 4  # of a model that writes all tokens at once; with 0 any model goes word by word
+    confirm_blocks: bool = True  # a model that writes in blocks keeps only what its next pass confirms
 
 
 DEFAULT_SEARCH = SearchOptions()
@@ -68,6 +71,11 @@ class Job:
     given: Sequence[Sequence[int]] = ()
     due: float | None = None  # the beam narrows as far as it takes to finish by then
     expected_tokens: float = 0.0  # of the translation, to plan for `due`
+
+    @property
+    def is_free(self) -> bool:
+        """Whether it asks for the likeliest translation, with nothing that this must hold."""
+        return not (self.phrases or self.prefix or self.choices or self.given or self.options.temperature)
 
     def __post_init__(self) -> None:
         if len(self.banned) > MAX_BANNED:
@@ -103,6 +111,7 @@ class Result:
     encode_seconds: float = 0.0
     decode_seconds: float = 0.0
     narrowed_to: int | None = None  # the narrowest beam, if time was too short for the job's own
+    skipped_passes: bool = False  # time was too short for all its iterations
 
 
 @dataclass(slots=True)

@@ -44,7 +44,7 @@ def sample_jobs(tokenizer: Tokenizer, architecture: Architecture, count: int) ->
     odds /= odds.sum()
     sources, targets = sorted(tokenizer.sources) or ["en"], sorted(tokenizer.targets) or ["en"]
 
-    jobs = []
+    jobs, word_by_word = [], SearchOptions(beam_size=1, iterations=0)
     for number in range(count):
         if "en" in sources and number % 5 == 0:
             text, source = ENGLISH[number // 5 % len(ENGLISH)], "en"
@@ -54,5 +54,5 @@ def sample_jobs(tokenizer: Tokenizer, architecture: Architecture, count: int) ->
             source = sources[random.integers(len(sources))]
         target = targets[random.integers(len(targets))]
         ids = tokenizer.encode(text, source, target)[-min(64, architecture.max_length) :]
-        jobs.append(Job(number, ids, tokenizer.start(target), SearchOptions(beam_size=1), len(ids) + 8))
+        jobs.append(Job(number, ids, tokenizer.start(target), word_by_word, len(ids) + 8))
     return jobs

@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .architecture import Architecture, Ints
-from .drafting import CELLS_PER_TOKEN, Drafting, DraftingSearch
+from .drafting import Drafting, DraftingSearch
 from .fusion import Fusion
 from .jobs import Hypothesis, Job, Outcome, Progress, Result
 from .limits import Limits, cpu_limits
 from .pacing import Pacer, Timed
 from .room import Entry, Room
+from .search import parallel
 from .search.beam import BeamSearch
+from .search.blocks import BlockSearch
 from .search.given import score_given
 from .search.mirror import mirrored, mirrored_job
 from .search.scorer import Query, Scores
@@ -43,6 +45,15 @@ def limits_of(model: Model) -> Limits:
     return model.device.limits if model.device else cpu_limits(model.architecture)
 
 
+def _search_for(model: Model, tree: Tree) -> BeamSearch:
+    architecture = model.architecture
+    if isinstance(model, Drafting):
+        return DraftingSearch(model, tree)
+    if isinstance(model, Transformer) and architecture.block > 1:
+        return BlockSearch(model, tree, architecture)
+    return BeamSearch(model, tree, architecture.end_token, architecture.banned_tokens)
+
+
 def _where(chosen: NDArray[np.bool_]) -> Ints:
     return chosen.nonzero()[0].astype(np.int32)
 
@@ -63,16 +74,13 @@ class Scheduler:
         limits: Limits | None = None,
     ) -> None:
         self.model, self._clock = model, clock
-        architecture = model.architecture
         self._limits = limits = limits or limits_of(model)
         self._out_of_memory = model.device.out_of_memory if model.device else ()
         self._tree = Tree(limits.cells, limits.rows)
-        self._search: BeamSearch
-        if isinstance(model, Drafting):
-            self._search, self._least_width = DraftingSearch(model, self._tree), CELLS_PER_TOKEN
-        else:
-            self._search = BeamSearch(model, self._tree, architecture.end_token, architecture.banned_tokens)
-            self._least_width = 1
+        self._search = _search_for(model, self._tree)
+        self._writer = model if isinstance(model, Transformer) and model.architecture.iterations else None
+        # Overlapped halves bypass the search's own step.
+        self._overlap_from = limits.overlap_from if type(self._search) is BeamSearch else math.inf
         self.pacer = Pacer(limits.bulk_sentences)
         self._room = Room(limits)
         self._running: dict[int, Entry] = {}  # by slot
@@ -94,7 +102,7 @@ class Scheduler:
     def submit(self, jobs: Iterable[Job]) -> None:
         now, architecture = self._clock(), self.model.architecture
         jobs = map(mirrored_job, jobs) if architecture.right_to_left else jobs
-        entries = [Entry.of(job, architecture, now, self._least_width) for job in jobs]
+        entries = [Entry.of(job, architecture, now, self._search.cells_per_token) for job in jobs]
         if not self.busy:
             self._room.most_sentences = math.inf
         for entry in entries:
@@ -157,7 +165,7 @@ class Scheduler:
                 self._timed[entry] - now,
                 (entry.job.deadline or math.inf) - now,
                 entry.job.options.beam_size,
-                1 if entry.job.given else entry.job.expected_tokens,
+                1 if entry.job.given or self._is_parallel(entry.job) else entry.job.expected_tokens,
                 lengths.get(entry.slot, 0),
                 entry.tokens if entry.slot is None else 0,
             )
@@ -199,7 +207,10 @@ class Scheduler:
             self._urgent_running += entry.job.urgent
         self._ranks[slots] = [_URGENT if job.urgent else _BULK for job in jobs]
         sources, starts = self._tree.add(slots, [job.source for job in jobs], [job.start for job in jobs])
-        self.model.encode(self._tree, sources)
+        encoded = self.model.encode(self._tree, sources)
+        at_once = [i for i, job in enumerate(jobs) if self._is_parallel(job)] if self._writer else []
+        # Before another pass can overwrite them.
+        fertilities = self._writer.fertilities(encoded) if self._writer and at_once else None
         ends = np.cumsum([len(job.start) for job in jobs]) - 1
         self._search.begin(np.array(slots), starts[ends], jobs, [entry.max_tokens for entry in entries])
         for first in range(0, starts.size - ends.size, self._limits.rows):
@@ -209,19 +220,43 @@ class Scheduler:
         for entry in entries:
             entry.encoded_at = encoded_at
         given = {slots[i]: (job, int(starts[ends[i]])) for i, job in enumerate(jobs) if job.given}
-        if not given:
-            return Progress()
+        results = self._score(given) if given else []
+        if fertilities is not None:
+            own = np.split(fertilities, np.cumsum([len(job.source) for job in jobs]))
+            results += self._write(
+                {
+                    slots[i]: parallel.Sentence(jobs[i], int(starts[ends[i]]), entries[i].max_tokens, own[i])
+                    for i in at_once
+                }
+            )
+        return Progress(results)
+
+    def _score(self, given: dict[int, tuple[Job, int]]) -> list[Result]:
         scored = score_given(
             self.model, self._tree, given, self.model.architecture.end_token, self._limits.rows
         )
         done = zip(self._release(list(scored)), scored.values(), strict=True)
-        return Progress([self._result(entry, "finished", hypotheses) for entry, hypotheses in done])
+        return [self._result(entry, "finished", hypotheses) for entry, hypotheses in done]
+
+    def _is_parallel(self, job: Job) -> bool:
+        return self._writer is not None and parallel.applies(job)
+
+    def _write(self, sentences: dict[int, parallel.Sentence]) -> list[Result]:
+        assert self._writer
+        written, results = (
+            parallel.write(self._writer, self._tree, sentences, self._limits.rows, self._clock),
+            [],
+        )
+        for entry, (hypotheses, hurried) in zip(self._release(list(written)), written.values(), strict=True):
+            results.append(self._result(entry, "finished" if hypotheses else "length_limit", hypotheses))
+            results[-1].skipped_passes = hurried
+        return results
 
     def _decode(self, slots: Ints) -> Progress:
         if not slots.size:
             return Progress()
         landing = self._flight
-        split = self._room.rows >= self._limits.overlap_from and slots.size == len(self._running) > 1
+        split = self._room.rows >= self._overlap_from and slots.size == len(self._running) > 1
         if not (split or landing):
             return self._report(*self._search.step(slots))
 

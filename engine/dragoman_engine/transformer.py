@@ -1,10 +1,12 @@
 """The one encoder-decoder Transformer, for every family and every back end."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial, update_wrapper
-from typing import Protocol, runtime_checkable
+from typing import Any, Protocol, runtime_checkable
 
-from .architecture import Architecture, Ints, Side
+import numpy as np
+
+from .architecture import Architecture, Floats, Ints, Side
 from .backends import Backend
 from .limits import Limits
 from .search.scorer import Query, Scores
@@ -28,25 +30,39 @@ class Transformer[Tensor]:
         self.device = backend if isinstance(backend, Accelerated) else None
 
     def encode(self, tree: Tree, nodes: Ints) -> Tensor:
-        """Read whole sources, leaving in their cells the keys and values that the decoder attends to."""
+        """Read whole sources, leaving in their cells the keys and values that the decoder attends to.
+
+        Returns the encoder's result, or what `fertilities` takes if the model predicts those.
+        """
         return self.backend.run(self._encoder, tree.encoder_rows(nodes))
 
-    def adopt(self, tree: Tree, nodes: Ints, encoded: Tensor) -> None:
+    def adopt(self, tree: Tree, nodes: Ints, encoded: Tensor) -> Tensor:
         """In place of `encode`, from what the same encoder returned. On the CPU, always the same model's."""
         forward = update_wrapper(partial(self._remember_source, encoded), self._remember_source)
-        self.backend.run(forward, tree.encoder_rows(nodes))
+        return self.backend.run(forward, tree.encoder_rows(nodes))
 
     def decode(self, tree: Tree, nodes: Ints) -> Tensor:
         """Read target tokens, and return the states that the output layer takes."""
         return self.backend.run(self._decoder, tree.decoder_rows(nodes))
+
+    def decode_wholes(self, tree: Tree, wholes: Sequence[Ints]) -> Tensor:
+        """Like `decode`, for whole translations whose tokens all see each other."""
+        return self.backend.run(self._decoder, tree.whole_rows(wholes))
+
+    def score_wholes(self, tree: Tree, wholes: Sequence[Ints], query: Query) -> Scores:
+        return self._read(tree.whole_rows(wholes), query.attention)(query)
+
+    @staticmethod
+    def fertilities(encoded: Any) -> Floats:
+        """How many tokens each of the source's will become."""
+        return np.array(encoded[:, 0].tolist(), np.float32)
 
     def score(self, tree: Tree, nodes: Ints, query: Query) -> Scores:
         return self.read(tree, nodes, query.attention)(query)
 
     def read(self, tree: Tree, nodes: Ints, attention: bool) -> Callable[[Query], Scores]:
         """The first part of `score`. The function answers any number of queries, until the next pass."""
-        rows = tree.decoder_rows(nodes)
-        return partial(self.backend.score_words, self.backend.run(self._decoder, rows, attention), rows)
+        return self._read(tree.decoder_rows(nodes), attention)
 
     def start_scoring(self, tree: Tree, nodes: Ints, query: Query) -> Callable[[], Scores]:
         """Like `score`, without waiting for the device."""
@@ -54,6 +70,9 @@ class Transformer[Tensor]:
         rows = tree.decoder_rows(nodes)
         self.backend.run(self._decoder, rows, query.attention)
         return self.device.start_scoring(rows, query)
+
+    def _read(self, rows: Rows, attention: bool) -> Callable[[Query], Scores]:
+        return partial(self.backend.score_words, self.backend.run(self._decoder, rows, attention), rows)
 
     def _encoder(self) -> Tensor:
         ops = self.backend
@@ -70,7 +89,7 @@ class Transformer[Tensor]:
             if layer.source == layer.number:
                 keys_and_values = self._enter(x, "encoder", f"{layer.name}.cross.kv")
                 self.backend.remember(keys_and_values, "decoder", layer.number)
-        return x
+        return self._enter(x, "encoder", "decoder.fertility") if self.architecture.iterations else x
 
     def _decoder(self) -> Tensor:
         ops, qkv = self.backend, None

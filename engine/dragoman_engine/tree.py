@@ -78,6 +78,16 @@ class Tree:
         """Rows that see themselves, their ancestors and their source."""
         return Rows(*_rows(self.nodes, nodes, True))
 
+    def whole_rows(self, wholes: Sequence[Ints]) -> Rows:
+        """Chains of nodes. Each but the first of a chain sees all of it, and so later tokens too."""
+        rows, sizes = self.decoder_rows(np.concatenate(wholes)), [len(whole) for whole in wholes]
+        ends = np.cumsum(sizes)
+        seen_as = (ends - 1).repeat(sizes)
+        seen_as[ends - sizes] = ends - sizes
+        for name in "own", "own_length":
+            rows.table[name] = rows.table[name][seen_as]
+        return rows
+
 
 def pages_for(nodes: int) -> int:
     return -(-nodes // PAGE)

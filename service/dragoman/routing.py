@@ -47,7 +47,8 @@ class Route:
     overhead: int  # tokens that every source has besides its text
     spelling: Spelling
     right_to_left: bool = False
-    drafted: bool = False
+    leaps: bool = False  # its greedy search gets several tokens out of a pass
+    guesses: bool = False  # and may do so without checking them
     ensemble: Ensemble | None = None  # the other fields are then its first member's
     lengths: Lengths = field(default_factory=Lengths)
 
@@ -100,7 +101,7 @@ class Router:
     ) -> None:
         self._attached: dict[int, tuple[Tokenizer, int]] = {}
         named: dict[str, Offer] = {}
-        self._mirrored = {n for n, model in enumerate(models) if model.architecture.right_to_left}
+        self._architectures = {number: model.architecture for number, model in enumerate(models)}
         self._drafted = {each.name for each in ensembles if each.method == "drafting"}
         for number, model in enumerate(models):
             tokenizer = model.tokenizer()
@@ -148,8 +149,12 @@ class Router:
         tokenizer, max_length = self._attached[number]
         start, overhead = tuple(tokenizer.start(target)), len(tokenizer.encode("", source, target))
         spelling = Spelling(tokenizer, source)
-        manner = number in self._mirrored, offer.name in self._drafted
-        return Route(source, target, number, tokenizer, start, max_length, overhead, spelling, *manner)
+        route = Route(source, target, number, tokenizer, start, max_length, overhead, spelling)
+        if not (architecture := self._architectures.get(number)):  # the catalogue has no students
+            return route
+        guesses = architecture.block > 1 or architecture.iterations > 0
+        leaps = guesses or offer.name in self._drafted
+        return replace(route, right_to_left=architecture.right_to_left, leaps=leaps, guesses=guesses)
 
 
 def _common(languages: Iterable[frozenset[str]]) -> frozenset[str]:

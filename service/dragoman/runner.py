@@ -134,6 +134,8 @@ class Runner:
             self._limit.unfinished -= needed_tokens
         if run.haste and result.narrowed_to:
             run.haste.beam_size = min(run.haste.beam_size, result.narrowed_to)
+        if run.haste and result.skipped_passes:
+            run.haste.skipped_passes = True
         run.results[place] = result
         # This runs inside the dispatcher, which serves other requests too and must not be thrown off.
         try:

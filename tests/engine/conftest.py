@@ -27,3 +27,23 @@ def trained(toy_folder):
     from tests.toy_task import train
 
     return train(toy_folder)
+
+
+@pytest.fixture(scope="session")
+def lessons(trained):
+    from tests.students import toy_lessons
+
+    return toy_lessons(trained)
+
+
+@pytest.fixture(scope="session")
+def taught(trained, toy_folder, lessons, tmp_path_factory):
+    """The folder of a preset's student of the toy task."""
+    from dragoman_engine.distill.presets import PRESETS
+    from tests.students import save, teach
+
+    @cache
+    def folder(name, steps=500):
+        return save(teach(trained, lessons, PRESETS[name], steps), toy_folder, tmp_path_factory.mktemp(name))
+
+    return folder

@@ -8,7 +8,7 @@ from dragoman_engine.drafting import Drafting
 from dragoman_engine.families import read_architecture, read_weights
 from dragoman_engine.jobs import Job, SearchOptions
 from dragoman_engine.scheduler import Scheduler
-from tests.models import on_cpu
+from tests.models import on_cpu, one_by_one
 from tests.toy_task import START, toy_pairs
 
 GREEDY = SearchOptions(beam_size=1)
@@ -22,17 +22,6 @@ def build(architecture, weights, noise=0.0):
         if name.startswith("decoder.") and ".feed." in name
     }
     return on_cpu(architecture, wide_model(architecture, weights | shaken))
-
-
-def one_by_one(scheduler, jobs):
-    """Their results, and how many steps they took."""
-    results, steps = [], 0
-    for job in jobs:
-        scheduler.submit([job])
-        while scheduler.busy:
-            results, steps = results + scheduler.step().results, steps + 1
-    assert scheduler.cells_in_use == 0
-    return results, steps
 
 
 def assert_same(found, expected):

@@ -2,7 +2,6 @@
 
 import json
 import random
-from functools import cache
 
 import numpy as np
 import pytest
@@ -14,62 +13,27 @@ from dragoman_engine.backends.cpu.precision import wide_model
 from dragoman_engine.backends.cpu.preparation import pack
 from dragoman_engine.backends.torch.backend import as_tensors
 from dragoman_engine.backends.torch.gpu.device import Device
-from dragoman_engine.distill.folder import Folder
 from dragoman_engine.distill.learner import Learner, batches
 from dragoman_engine.distill.presets import DEFAULT_PRESET, PRESETS, Preset
-from dragoman_engine.distill.reading import read
-from dragoman_engine.distill.teacher import Lesson, Teacher, demand
+from dragoman_engine.distill.reading import Batch
+from dragoman_engine.distill.teacher import Lesson, demand
 from dragoman_engine.errors import InvalidRequestError, ModelError
-from dragoman_engine.families import student
 from dragoman_engine.jobs import Job, SearchOptions
 from dragoman_engine.scheduler import Scheduler
 from dragoman_engine.search.scorer import Query
 from dragoman_engine.store import ModelOptions, prepare
 from tests.gpu.models import on_device
 from tests.models import assert_close, encoded, everything, on_cpu, on_torch
+from tests.students import load, save
 from tests.tiny_models import make_t5
-from tests.toy_task import END, START, accuracy, toy_pairs
+from tests.toy_task import END, START, accuracy
 
 PAIRS = [([4, 5, 6], [1, 30, 31, 32]), ([*range(4, 30)], [*range(50, 20, -1)])]
 
 
-def save(learner, teacher, output):
-    output.mkdir(exist_ok=True)
-    config = student.describe(families.read_config(teacher), learner.architecture, "en", "de", learner.depths)
-    Folder(output, {}).finish(teacher, config, learner.weights)
-    return output
-
-
-def load(folder):
-    return families.read_architecture(folder), families.read_weights(folder)
-
-
-@pytest.fixture(scope="module")
-def lessons(trained):
-    teacher = Teacher(trained[0], on_cpu(trained[0], wide_model(*trained)).backend, [START])
-    return teacher.teach(list({tuple(source): 0 for source, _ in toy_pairs(3000, seed=3)}))
-
-
-@pytest.fixture(scope="module")
-def taught(trained, toy_folder, lessons, tmp_path_factory):
-    """The folder of a preset's student."""
-
-    @cache
-    def teach(name, steps=500):
-        learner = Learner(
-            trained[0], as_tensors(trained[1]), PRESETS[name], [START], lessons[:128], rate=0.05
-        )
-        chance = random.Random(0)
-        for step in range(steps):
-            learner.learn(chance.sample(lessons, 32), step / steps)
-        return save(learner, toy_folder, tmp_path_factory.mktemp(name))
-
-    return teach
-
-
 def test_a_lesson_holds_what_the_teacher_computed(trained, lessons):
     some = lessons[:20]
-    states, labels = read(trained[0], as_tensors(trained[1]), some, [START])
+    states, _, labels = Batch(trained[0], as_tensors(trained[1]), some, [START]).word_by_word()
     torch.testing.assert_close(torch.cat([lesson.states for lesson in some]), states, atol=0.01, rtol=0)
     assert torch.cat([lesson.likely[:, 0] for lesson in some]).tolist() == labels.tolist()
 

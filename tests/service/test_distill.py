@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -17,6 +18,12 @@ TEACHER = "google-t5/t5-small"
 def distill(folder, *options):
     command = [sys.executable, "-m", "dragoman", "distill", "--to=de", "--text=text.txt", "--output=student"]
     return subprocess.run([*command, *options], capture_output=True, cwd=folder, text=True)
+
+
+def relabelled(student, **changes):
+    copy = Path(shutil.copytree(student, f"{student}-{'-'.join(changes)}"))
+    (copy / "config.json").write_text(json.dumps(json.loads((copy / "config.json").read_text()) | changes))
+    return copy
 
 
 @pytest.mark.parametrize(
@@ -52,11 +59,14 @@ def test_a_student_is_trained_compared_and_served(tmp_path, serve):
             greedy = server.translate(sentence, model=TEACHER, search={"beam_size": 1})
             assert server.translate(sentence, model="fast") == greedy
 
+    # It has not learnt to write in blocks, so it garbles its first try, which the checks must catch.
+    with Translator(relabelled(student, block=4), precision="float32", workers=1) as translator:
+        text = "The house of {name} has 25 rooms."
+        assert "{name}" in (found := translator.translate(text, target="de", confirm_blocks=False).text)
+        assert "25" in found and found != text
+
     # The same weights, said to write backwards. Only how the service treats such a model is at stake.
-    backwards = shutil.copytree(student, tmp_path / "backwards")
-    config = json.loads((backwards / "config.json").read_text()) | {"right_to_left": True}
-    (backwards / "config.json").write_text(json.dumps(config))
-    with Translator(backwards, precision="float32", workers=1) as translator:
+    with Translator(relabelled(student, right_to_left=True), precision="float32", workers=1) as translator:
         with pytest.raises(InvalidRequestError, match="cannot complete a prefix"):
             translator.translate("The house is small.", target="de", prefix="Das")
         turned, plain = translator.score("Good morning", ["Morgen Guten", "Guten Morgen"], target="de")

@@ -90,7 +90,7 @@ class _Training:
         torch.set_num_threads(threads)
         backend = load_backend(model, threads, device, _GPU_SHARE)
         backend.threads = threads
-        self._teacher = Teacher(model.architecture, backend, start)
+        self._teacher = Teacher(model.architecture, backend, start, align=course.preset.iterations > 0)
         weights = as_tensors(families.read_weights(find_checkpoint(model.name)), place)
         self.demand = torch.zeros(model.architecture.decoder.vocabulary, device=place)
         self.learner = Learner(model.architecture, weights, course.preset, start, self._teach(_SAMPLE))

@@ -50,7 +50,11 @@ def inherit(
 
     own = {name: weight for name, weight in pruned.items() if not is_learnt(name)}
     if (name := "decoder.relative_bias") in pruned:
-        own[name] = pruned[name].clone()
+        own[name] = bias = pruned[name].clone()
+        if student.iterations:  # later tokens have been hidden so far, and so have no bias of their own
+            bias[len(bias) // 2 :] = bias[: len(bias) // 2 + 1].flip(0)
+    if student.iterations:
+        own |= _first_fertilities(weights)
     for layer in (layer for layer, _ in layer_shapes(student) if is_learnt(layer)):
         owner = ".".join(layer.split(".")[:2])
         stored = layer.replace(owner, donors.get(owner, owner)).replace(".value", ".qkv")
@@ -58,6 +62,16 @@ def inherit(
             if (weight := pruned.get(f"{stored}.{kind}")) is not None:
                 own[f"{layer}.{kind}"] = (weight.chunk(3)[2] if layer.endswith(".value") else weight).clone()
     return own
+
+
+def _first_fertilities(weights: Tensors) -> Tensors:
+    """About one for every token. Weights of zero would give the optimiser no size to go by."""
+    gain = weights.get("encoder.norm.weight", torch.ones_like(weights["encoder.embedding"][0]))
+    signs = torch.arange(len(gain), device=gain.device) % 2 * 2 - 1
+    return {
+        "decoder.fertility.weight": 0.3 * signs[None] / gain.norm(),
+        "decoder.fertility.bias": gain.new_ones(1),
+    }
 
 
 def _pruned(

@@ -12,12 +12,13 @@ from .inheritance import inherit, is_learnt, layer_choices
 from .loss import Loss
 from .optimiser import Optimiser
 from .presets import Preset
-from .reading import read
+from .reading import Batch
 from .teacher import Lesson
 
 RATE = 0.005
 _WARM_UP_STEPS = 10
 _LEAST_DEPTH = 2  # with LayerDrop; training for one layer would cost the other depths too much
+_WORD_BY_WORD_EVERY = 4  # steps; a parallel student needs that too, for constraints and second tries
 _SAMPLE_BATCH_TOKENS = 150
 _SORTED_BATCHES = 8  # whose sentences are dealt by length, so that attention pads little
 
@@ -40,7 +41,7 @@ class Learner:
 
         def losses(shape: Architecture, watched: dict[str, Tensor]) -> Iterator[Tensor]:
             for batch in batches(sample, _SAMPLE_BATCH_TOKENS, random.Random(0)):
-                yield self._loss.of_words(*read(shape, watched, batch, start), batch)
+                yield self._loss.of_words(Batch(shape, watched, batch, start).word_by_word(), batch)
 
         choices = layer_choices(teacher, weights, losses, least)
         self.depths = choices[::-1] if preset.layer_drop else []
@@ -50,15 +51,9 @@ class Learner:
 
     def learn(self, lessons: Sequence[Lesson], done: float) -> float:
         """One step, when that share of the training is done. Returns the loss."""
-        architecture, self.steps = self.architecture, self.steps + 1
-        if self.depths:
-            architecture = architecture.with_layers(random.Random(self.steps).choice(self.depths))
+        self.steps += 1
         with self._mixed_precision():
-            states, labels = read(architecture, self.weights, lessons, self._start)
-            if architecture.right_to_left:  # the teacher's distributions are given the words to the left
-                loss = self._loss.of_words(states, labels, lessons)
-            else:
-                loss = self._loss.of_distributions(states, labels, lessons, state_weight=1 - done)
+            loss = self._loss_on(lessons, random.Random(self.steps), done)
         loss.backward()
         self._optimiser.step(self._rate * min(1, self.steps / _WARM_UP_STEPS) * (1 - done))
         return loss.item()
@@ -71,6 +66,19 @@ class Learner:
         self.steps, self._optimiser.state = state["steps"], state["optimiser"]
         for name, weight in self._learnt.items():
             weight.copy_(state["weights"][name])
+
+    def _loss_on(self, lessons: Sequence[Lesson], chance: random.Random, done: float) -> Tensor:
+        architecture = (
+            self.architecture.with_layers(chance.choice(self.depths)) if self.depths else self.architecture
+        )
+        batch = Batch(architecture, self.weights, lessons, self._start)
+        if architecture.right_to_left:  # the teacher's distributions are given the words to the left
+            return self._loss.of_words(batch.word_by_word(), lessons)
+        if architecture.iterations and self.steps % _WORD_BY_WORD_EVERY:
+            reading, besides = batch.in_parallel(chance), self._loss.of_fertilities(batch.encoded, lessons)
+        else:
+            reading, besides = batch.in_blocks(chance, architecture.block), torch.zeros(())
+        return self._loss.of_distributions(reading, lessons, state_weight=1 - done) + besides
 
     def _mixed_precision(self) -> torch.autocast:
         """Where the hardware has BF16. Emulated, it is several times slower than FP32."""

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from ..jobs import MAX_ITERATIONS
+
 if TYPE_CHECKING:
     from ..architecture import Architecture
 
@@ -20,6 +22,8 @@ class Preset:
     average_attention: bool = False
     right_to_left: bool = False
     layer_drop: bool = False
+    block: int = 1
+    iterations: int = 0
 
     def student_of(self, teacher: "Architecture") -> "Architecture":
         sizes: dict[str, Any] = {
@@ -34,6 +38,8 @@ class Preset:
             attention_span=self.attention_span,
             average_attention=self.average_attention,
             right_to_left=self.right_to_left,
+            block=self.block,
+            iterations=self.iterations,
         )
 
 
@@ -47,4 +53,9 @@ PRESETS = {
     "shared-layers": Preset("all layers, of which each pair has one set of weights", layers=1, repeats=2),
     "layer-drop": Preset("all layers, of which any number can be served", layers=1, layer_drop=True),
     "right-to-left": Preset("shallow, writing backwards, to judge other models", right_to_left=True),
+    "semi-autoregressive": Preset("shallow, writing two tokens in a step", block=2),
+    "one-pass": Preset("shallow, writing all tokens at once", iterations=1),
+    "mask-predict": Preset(
+        "shallow, writing all tokens at once and then revising", iterations=MAX_ITERATIONS
+    ),
 }

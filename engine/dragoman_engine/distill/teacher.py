@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ..architecture import Architecture, Ints
+from ..architecture import Architecture, Floats, Ints
 from ..backends import Backend
 from ..jobs import Job, SearchOptions
 from ..scheduler import Scheduler, limits_of
@@ -29,11 +29,14 @@ class Lesson(NamedTuple):
     states: Tensor  # [translation + 1, width]: what the output layer took for each token, and for the end
     likely: Tensor  # [translation + 1, LIKELY_WORDS]
     chances: Tensor  # of those words
+    attention: Floats | None = None  # [translation, source]
 
 
 class Teacher:
-    def __init__(self, architecture: Architecture, backend: Backend[Any], start: Sequence[int]) -> None:
-        self._model, self._start = _Observed(architecture, backend), start
+    def __init__(
+        self, architecture: Architecture, backend: Backend[Any], start: Sequence[int], align: bool = False
+    ) -> None:
+        self._model, self._start, self._align = _Observed(architecture, backend), start, align
         limits = replace(limits_of(self._model), overlap_from=math.inf)  # overlapped steps bypass `score`
         self._scheduler = Scheduler(self._model, limits=limits)
 
@@ -41,7 +44,9 @@ class Teacher:
         """In no order. The sources must differ, and those on which the teacher never ends are left out."""
         greedy, model = SearchOptions(beam_size=1), self._model
         model.forget()
-        self._scheduler.submit(Job(i, source, self._start, greedy) for i, source in enumerate(sources))
+        self._scheduler.submit(
+            Job(i, source, self._start, greedy, align=self._align) for i, source in enumerate(sources)
+        )
         results = self._scheduler.drain()
 
         readings = np.concatenate(model.readings)
@@ -52,9 +57,10 @@ class Teacher:
         lessons = []
         for result in results:
             if result.outcome == "finished":
-                source, translation = sources[result.id], result.hypotheses[0].tokens
+                source, best = sources[result.id], result.hypotheses[0]
                 reading, encoded = model.encoded[source]
-                lessons.append(Lesson(source, translation, encoded, *(column[reading] for column in columns)))
+                states, likely, chances = (column[reading] for column in columns)
+                lessons.append(Lesson(source, best.tokens, encoded, states, likely, chances, best.attention))
         return lessons
 
 
@@ -71,7 +77,9 @@ class _Observed(Transformer[Any]):
 
     def forget(self) -> None:
         self.encoded: dict[Source, tuple[int, Tensor]] = {}
-        self.steps: list[tuple[Tensor, ...]] = []  # each with its rows of a lesson's last three fields
+        self.steps: list[
+            tuple[Tensor, ...]
+        ] = []  # each with its rows of the states, likely words and chances
         self.readings: list[Ints] = []  # of those rows
         self._reading_at: dict[int, int] = {}  # by the source's last node
         self._count = 0
@@ -85,9 +93,10 @@ class _Observed(Transformer[Any]):
         return encoded
 
     def score(self, tree: Tree, nodes: Ints, query: Query) -> Scores:
-        states, wider = self.decode(tree, nodes), query._replace(top=np.maximum(query.top, LIKELY_WORDS))
+        rows, wider = tree.decoder_rows(nodes), query._replace(top=np.maximum(query.top, LIKELY_WORDS))
+        states = self.backend.run(self._decoder, rows, query.attention)
         kept = self._copy(states)
-        scores = self.backend.score_words(states, tree.decoder_rows(nodes), wider)
+        scores = self.backend.score_words(states, rows, wider)
         likely = scores.words, np.exp(scores.log_probabilities)
         self.steps.append(
             (kept, *(torch.tensor(part[:, :LIKELY_WORDS], device=kept.device) for part in likely))

@@ -22,8 +22,9 @@ if TYPE_CHECKING:
 
 MODEL_TYPE = "dragoman_student"
 FORMAT = 1  # every later release must open each earlier one
+_WIDEST_BLOCK = 4  # its square must not exceed the widest beam, for which the cache is sized
 _SIZES = ("layers", "heads", "hidden_width")
-_OPTIONS = ("decoder_weights", "average_attention", "attention_span", "right_to_left")
+_OPTIONS = ("decoder_weights", "average_attention", "attention_span", "right_to_left", "block", "iterations")
 
 Shapes = Iterator[tuple[str, tuple[int, ...]]]
 
@@ -68,15 +69,18 @@ class Student:
         self._teacher = teacher
 
     def architecture(self, config: Config) -> Architecture:
-        owners, counts = config["decoder_weights"], [config[name] for name in (*_SIZES, "attention_span")]
+        teacher = self._teacher.architecture(teacher_config(config))
+        options = {name: config.get(name, getattr(teacher, name)) for name in _OPTIONS}
+        owners = options["decoder_weights"]
+        counts = [*(config[name] for name in _SIZES), options["attention_span"], options["block"]]
         if not (
             all(isinstance(count, int) and 0 < count <= 1 << 16 for count in counts)
-            and isinstance(owners, list)
+            and isinstance(owners, list | tuple)
+            and isinstance(options["iterations"], int)
+            and options["block"] <= _WIDEST_BLOCK
             and len(owners) in (0, config["layers"])
         ):
             raise unreadable(config.path, "its sizes do not make a decoder")
-        teacher = self._teacher.architecture(teacher_config(config))
-        options = {name: config[name] for name in _OPTIONS}
         options["decoder_weights"] = tuple(owners)
         decoder = replace(teacher.decoder, **{name: config[name] for name in _SIZES})
         return replace(teacher, decoder=decoder, **options)
@@ -123,6 +127,8 @@ def layer_shapes(architecture: Architecture) -> Shapes:
         yield from _blocks(architecture, "encoder", f"encoder.{number}", True, None)
     for layer in architecture.decoder_layers():
         yield from _blocks(architecture, "decoder", layer.name, layer.matches, layer.source is not None)
+    if architecture.iterations:
+        yield "decoder.fertility", (1, architecture.width)
     if architecture.pre_norm:
         yield from ((f"{side}.norm", (architecture.width,)) for side in SIDES)
 

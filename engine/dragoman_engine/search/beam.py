@@ -20,6 +20,8 @@ _NO_WORDS, _NO_SCORES = np.zeros((0, 0), np.int32), np.zeros((0, 0), np.float32)
 
 
 class BeamSearch:
+    cells_per_token = 1  # the most that it takes, unless its beam is wider
+
     def __init__(self, scorer: Scorer, tree: Tree, end_token: int, banned_tokens: Sequence[int] = ()) -> None:
         self._scorer, self._tree, self._end_token, self._banned = scorer, tree, end_token, banned_tokens
         self._sentences = np.zeros(tree.cursors.size, SENTENCE)

@@ -20,6 +20,9 @@ class Scores(NamedTuple):
     named: Floats | None = None  # log-probabilities of the named words
     attention: Floats | None = None  # [nodes, longest source], the mean over layers and heads
 
+    def row(self, index: int) -> "Scores":
+        return self._make(None if part is None else part[index : index + 1] for part in self)
+
 
 class Scorer(Protocol):
     def score(self, tree: Tree, nodes: Ints, query: Query) -> Scores:

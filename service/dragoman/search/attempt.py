@@ -105,7 +105,7 @@ class Attempt:
             phrases = tuple(phrase for phrase in encoded if len(phrase) <= MAX_PHRASE_TOKENS)[:MAX_PHRASES]
             beam_size = min(max(options.beam_size, 2) + sum(map(len, phrases)), MAX_BEAM_SIZE)
             # Constraints need the places of one whole beam.
-            options = options._replace(beam_size=beam_size, groups=1, temperature=0.0)
+            options = options._replace(beam_size=beam_size, groups=1, temperature=0.0, iterations=0)
         source, align = route.encode(self.shown), prompt.needs_alignment and not prefix
         self._size = len(source) - route.overhead
         bounds = (
@@ -179,7 +179,7 @@ class Attempt:
         """What to try after no hypothesis was sound, or None if only smaller pieces can help."""
         way, *further = self._ways
         too_hard = self._derailed and not way.insistent and self.shown.count(" ") >= _DIVISIBLE_WORDS
-        if too_hard or not further:
+        if (too_hard and not self._guessed) or not further:
             return None
         sentence = _with_numbers_kept(self._sentence) if self._lost_numbers else self._sentence
         again = partial(Attempt.at, sentence, self.route, self._wishes, self._typed)
@@ -190,6 +190,11 @@ class Attempt:
         lacking = list(map(terms.phrase, self._lacking))
         had = [kept for kept in self._wanted if terms.phrase(kept) not in lacking]
         return again(further, FreeTry(had, self._length * _MOST_GROWTH + sum(map(len, lacking))))
+
+    @property
+    def _guessed(self) -> bool:
+        """Whether tokens were written without seeing each other. Word by word may then do better."""
+        return self.route.guesses and self.task.options.iterations > 0
 
     def _is_padded(self, translation: str) -> bool:
         """Made to write a term, a model may add it to its own translation instead of using it there."""

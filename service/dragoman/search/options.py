@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from dragoman_engine.jobs import DEFAULT_SEARCH as DEFAULT
-from dragoman_engine.jobs import MAX_BEAM_SIZE, LengthForm, SearchOptions, StopRule
+from dragoman_engine.jobs import MAX_BEAM_SIZE, MAX_ITERATIONS, LengthForm, SearchOptions, StopRule
 
 ModelName = Annotated[str, Field(max_length=500)]
 
@@ -52,6 +52,16 @@ class Search(BaseModel):
         DEFAULT.temperature, ge=0, le=4, description="Above 0, each place in the beam is a random sample."
     )
     seed: int = Field(DEFAULT.seed, ge=0, lt=2**31, description="Of the samples.")
+    iterations: int = Field(
+        DEFAULT.iterations,
+        ge=0,
+        le=MAX_ITERATIONS,
+        description="The passes of a mask-predict student. With 0 every student writes word by word.",
+    )
+    confirm_blocks: bool = Field(
+        DEFAULT.confirm_blocks,
+        description="A semi-autoregressive student keeps only the tokens that its next pass confirms.",
+    )
     mbr: bool = Field(False, description="Choose the hypothesis that is most like the others.")
     mbr_samples: int = Field(0, ge=0, le=64, description="Random samples that join them; implies mbr.")
     rerank_model: ModelName | None = Field(None, description="A model that scores the hypotheses again.")

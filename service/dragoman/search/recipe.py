@@ -37,8 +37,8 @@ class Recipe:
             pair = (target, source) if self.search.rerank_direction == "reverse" else (source, target)
             self._reranker = router.find_single(*pair, name)
         options = self.search.options(whole_beam=route.ensemble is not None)
-        if route.drafted and "beam_size" not in self.search.model_fields_set and options.hypotheses == 1:
-            options = options._replace(beam_size=1)  # only a greedy search can be drafted for
+        if route.leaps and "beam_size" not in self.search.model_fields_set and options.hypotheses == 1:
+            options = options._replace(beam_size=1)  # a beam would give away the speed that it is there for
         if self.search.prefix and any(each and each.right_to_left for each in (*self._members, self._larger)):
             raise InvalidRequestError("A right-to-left model cannot complete a prefix. Name another model.")
         self._wishes = Wishes(options, self.search.min_length_ratio, self.search.max_length_ratio)

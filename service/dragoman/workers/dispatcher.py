@@ -199,7 +199,7 @@ class Dispatcher:
     def _deliver(self, flight: _Flight, result: Result) -> None:
         if result.outcome != "expired":
             self.metrics.record(result, len(flight.task.source), flight.sentences[0].queued_at)
-            if not result.narrowed_to:
+            if not (result.narrowed_to or result.skipped_passes):
                 self._cache.put(flight.task, result)
         for sentence in flight.sentences:
             request = sentence.request

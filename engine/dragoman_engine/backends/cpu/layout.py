@@ -65,7 +65,7 @@ def matrix(architecture: Architecture, weights: Weights, name: str) -> tuple[Flo
     role = name.rpartition(".")[2]
     if role == "output":
         inputs = _head_order(stack)
-    elif role != "down":
+    elif role not in ("down", "fertility"):
         one = _plain_order(stack.hidden_width) if role == "up" else _head_order(stack)
         size = one.max() + 1
         outputs = np.concatenate(

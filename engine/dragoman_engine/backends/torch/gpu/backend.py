@@ -127,7 +127,8 @@ class GpuBackend(Operations):
     def _pass(self, forward: Callable[[], Tensor], rung: int, attention: bool) -> None:
         self.rows = dict(zip(_FIELDS, self._table[: len(_FIELDS) * rung].view(-1, rung), strict=True))
         self.alignment = self._alignment[:rung].zero_() if attention else None
-        self._states[:rung].copy_(forward())
+        result = forward()
+        self._states[:rung, : result.shape[1]].copy_(result)
 
     def _pick(self, named: Tensor, *results: Tensor) -> None:
         states = self._states[: len(named)] * self.architecture.output_scale
