@@ -209,48 +209,38 @@ class Scheduler:
         sources, starts = self._tree.add(slots, [job.source for job in jobs], [job.start for job in jobs])
         encoded = self.model.encode(self._tree, sources)
         at_once = [i for i, job in enumerate(jobs) if self._is_parallel(job)] if self._writer else []
-        # Before another pass can overwrite them.
-        fertilities = self._writer.fertilities(encoded) if self._writer and at_once else None
+        fertilities = (
+            Transformer.fertilities(encoded) if at_once else np.empty(0)
+        )  # the next pass overwrites them
+        end_token, rows = self.model.architecture.end_token, self._limits.rows
         ends = np.cumsum([len(job.start) for job in jobs]) - 1
         self._search.begin(np.array(slots), starts[ends], jobs, [entry.max_tokens for entry in entries])
-        for first in range(0, starts.size - ends.size, self._limits.rows):
-            self.model.decode(self._tree, np.delete(starts, ends)[first : first + self._limits.rows])
+        for first in range(0, starts.size - ends.size, rows):
+            self.model.decode(self._tree, np.delete(starts, ends)[first : first + rows])
         encoded_at = self._clock()
         self.pacer.encoder.note(sources.size, encoded_at - now)
         for entry in entries:
             entry.encoded_at = encoded_at
+
+        # These jobs need no further step.
         given = {slots[i]: (job, int(starts[ends[i]])) for i, job in enumerate(jobs) if job.given}
-        results = self._score(given) if given else []
-        if fertilities is not None:
+        scored = score_given(self.model, self._tree, given, end_token, rows) if given else {}
+        written = {slot: parallel.Written(hypotheses, False) for slot, hypotheses in scored.items()}
+        if self._writer and at_once:
             own = np.split(fertilities, np.cumsum([len(job.source) for job in jobs]))
-            results += self._write(
-                {
-                    slots[i]: parallel.Sentence(jobs[i], int(starts[ends[i]]), entries[i].max_tokens, own[i])
-                    for i in at_once
-                }
-            )
-        return Progress(results)
-
-    def _score(self, given: dict[int, tuple[Job, int]]) -> list[Result]:
-        scored = score_given(
-            self.model, self._tree, given, self.model.architecture.end_token, self._limits.rows
-        )
-        done = zip(self._release(list(scored)), scored.values(), strict=True)
-        return [self._result(entry, "finished", hypotheses) for entry, hypotheses in done]
-
-    def _is_parallel(self, job: Job) -> bool:
-        return self._writer is not None and parallel.applies(job)
-
-    def _write(self, sentences: dict[int, parallel.Sentence]) -> list[Result]:
-        assert self._writer
-        written, results = (
-            parallel.write(self._writer, self._tree, sentences, self._limits.rows, self._clock),
-            [],
-        )
+            sentences = {
+                slots[i]: parallel.Sentence(jobs[i], int(starts[ends[i]]), entries[i].max_tokens, own[i])
+                for i in at_once
+            }
+            written |= parallel.write(self._writer, self._tree, sentences, rows, self._clock)
+        results = []
         for entry, (hypotheses, hurried) in zip(self._release(list(written)), written.values(), strict=True):
             results.append(self._result(entry, "finished" if hypotheses else "length_limit", hypotheses))
             results[-1].skipped_passes = hurried
-        return results
+        return Progress(results)
+
+    def _is_parallel(self, job: Job) -> bool:
+        return self._writer is not None and parallel.applies(job)
 
     def _decode(self, slots: Ints) -> Progress:
         if not slots.size:

@@ -61,7 +61,7 @@ class Assignment:
             masked = await asyncio.to_thread(self._masker.mask, passage)
         else:
             masked = self._masker.mask(passage)
-        haste = Haste(self._recipe.search.beam_size) if self._recipe.request.time_limit_ms else None
+        haste = Haste(self._recipe.beam_size) if self._recipe.request.time_limit_ms else None
         self._texts.append(text := _Text([draft for _, draft in masked], haste))
         for whole, draft in masked:
             for piece in (

@@ -97,7 +97,8 @@ class Journey:
     ) -> list[TranslatedPassage]:
         """What the request says about the result, such as a prefix or alternatives, is for the last leg."""
         request, terms = self.request, self.terms
-        plain = request.search and Search.model_validate({"beam_size": request.search.beam_size})
+        effort = {"beam_size", "iterations", "confirm_blocks"}
+        plain = request.search and Search(**request.search.model_dump(include=effort, exclude_unset=True))
         there = self._leg(way.source, via, search=plain, alternatives=0, glossary=None)
         onward = self._leg(via, way.target, glossary=None)
         halfway = terms._replace(due=terms.due and (time.monotonic() + terms.due) / 2)

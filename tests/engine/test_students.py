@@ -17,6 +17,7 @@ from dragoman_engine.distill.learner import Learner, batches
 from dragoman_engine.distill.presets import DEFAULT_PRESET, PRESETS, Preset
 from dragoman_engine.distill.reading import Batch
 from dragoman_engine.distill.teacher import Lesson, demand
+from dragoman_engine.drafting import Drafting
 from dragoman_engine.errors import InvalidRequestError, ModelError
 from dragoman_engine.jobs import Job, SearchOptions
 from dragoman_engine.scheduler import Scheduler
@@ -175,10 +176,13 @@ def test_only_usual_words_and_the_sources_are_scored(tmp_path, monkeypatch):
     architecture, weights = load(make_t5(tmp_path, d_model=100))
     weights["output.demand"] = np.float32([0] * 40 + [1000] * 64 + [0] * 13)
     jobs = [Job(i, [3 + i, 9, 1], [0], SearchOptions(1), 10) for i in range(40)]
-    model = on_cpu(architecture, pack(architecture, weights, 8, jobs))
+    packed = pack(architecture, weights, 8, jobs)
+    model, drafter = on_cpu(architecture, packed), on_cpu(architecture, packed)
     for source in [5, 6, 50], [7]:
         words = sorted({*source, *range(40, 104)})
-        named = np.int32([words])
-        found = model.score(*encoded(model, [(source, [0])]), Query(np.int32([len(words)]), named))
+        query = Query(np.int32([len(words)]), np.int32([words]))
+        read = encoded(Drafting(model, drafter), [(source, [0])])
+        found = model.score(*read, query)
+        assert drafter.score(*read, query).words.tolist() == found.words.tolist()
         assert sorted(found.words[0]) == words
         np.testing.assert_allclose(np.sort(found.log_probabilities), np.sort(found.named), atol=1e-5)

@@ -79,7 +79,7 @@ class _Training:
     def __init__(
         self, course: Course, folder: Folder, threads: int, gpu: int, clock: Callable[[], float]
     ) -> None:
-        self._course, self._folder, self._clock, self._began = course, folder, clock, clock()
+        self._course, self._folder, self._clock = course, folder, clock
         model = course.teacher
         self._tokenizer, device = model.tokenizer(), open_device(model, gpu)
         start, place = self._tokenizer.start(course.target), device.place if device else torch.device("cpu")
@@ -97,7 +97,7 @@ class _Training:
         if saved:
             self.learner.restore(saved["learner"])
             self.position, self.demand = saved["position"], saved["demand"]
-            self._began = clock() - saved["seconds"]
+        self._began = clock() - (saved["seconds"] if saved else 0)
 
     def run(self, seconds: float) -> None:
         saved_at, loss = self._spent(), None

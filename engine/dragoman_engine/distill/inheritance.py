@@ -5,6 +5,7 @@ from itertools import combinations, islice
 
 import torch
 from torch import Tensor
+from tqdm import tqdm
 
 from ..architecture import Architecture
 from ..families.student import layer_shapes
@@ -34,7 +35,8 @@ def layer_choices(
 
     choices = [tuple(range(teacher.decoder.layers))]
     beam = choices[:]
-    for depth in range(teacher.decoder.layers - 1, least - 1, -1):
+    depths = range(teacher.decoder.layers - 1, least - 1, -1)
+    for depth in tqdm(depths, "Choosing layers", leave=False, disable=None):
         shallower = {fewer for kept in beam for fewer in combinations(kept, depth)}
         beam = sorted(sorted(shallower), key=loss_with)[:_BEAM]
         choices.append(beam[0])

@@ -59,11 +59,16 @@ class Learner:
         return loss.item()
 
     def state(self) -> dict[str, Any]:
-        return {"steps": self.steps, "weights": self._learnt, "optimiser": self._optimiser.state}
+        return {
+            "steps": self.steps,
+            "depths": self.depths,
+            "weights": self._learnt,
+            "optimiser": self._optimiser.state,
+        }
 
     @torch.no_grad()
     def restore(self, state: dict[str, Any]) -> None:
-        self.steps, self._optimiser.state = state["steps"], state["optimiser"]
+        self.steps, self.depths, self._optimiser.state = state["steps"], state["depths"], state["optimiser"]
         for name, weight in self._learnt.items():
             weight.copy_(state["weights"][name])
 

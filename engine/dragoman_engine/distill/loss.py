@@ -57,7 +57,8 @@ class Loss:
         """Its part of the output layer, and the labels' places in it."""
         likely = torch.cat([labels, *(lesson.likely.flatten() for lesson in lessons)])
         words, places = likely.unique(return_inverse=True)
-        others = torch.randperm(len(self._table), device=words.device)
+        chance = torch.Generator().manual_seed(int(labels.sum()))  # models are compared on the same words
+        others = torch.randperm(len(self._table), generator=chance).to(words.device)
         others = others[~torch.isin(others, words)]
         sample = others[:SAMPLED_WORDS]
         stands_for = math.log(max(1, len(others) / SAMPLED_WORDS))

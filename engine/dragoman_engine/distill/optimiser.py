@@ -15,9 +15,13 @@ _SIZE_OF_ZEROS = 0.02
 class Optimiser:
     def __init__(self, parameters: dict[str, Tensor]) -> None:
         self._parameters = parameters
-        self._sizes = {name: _sizes(weight.detach()) for name, weight in parameters.items()}
         self.state: dict[str, dict[str, Any]] = {
-            name: {"steps": 0, "mean": torch.zeros_like(weight), "square": torch.zeros_like(weight)}
+            name: {
+                "steps": 0,
+                "sizes": _sizes(weight.detach()),
+                "mean": torch.zeros_like(weight),
+                "square": torch.zeros_like(weight),
+            }
             for name, weight in parameters.items()
         }
 
@@ -30,7 +34,7 @@ class Optimiser:
             state["steps"] = steps = state["steps"] + 1
             mean = state["mean"].lerp_(gradient, 1 - _BETAS[0])
             square = state["square"].lerp_(gradient.square_(), 1 - _BETAS[1])
-            spread = torch.sqrt(square, out=gradient).add_(1e-12).div_(self._sizes[name])
+            spread = torch.sqrt(square, out=gradient).add_(1e-12).div_(state["sizes"])
             weight.addcdiv_(
                 mean, spread, value=-rate * (1 - _BETAS[1] ** steps) ** 0.5 / (1 - _BETAS[0] ** steps)
             )

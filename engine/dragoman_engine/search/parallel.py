@@ -5,9 +5,9 @@ the decoder reads a source token, copied as often as its fertility says. As ever
 after its own, but here it sees the whole translation.
 """
 
+import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -18,6 +18,8 @@ from ..jobs import Hypothesis, Job
 from ..tree import Tree
 from .scorer import Query, Scores
 
+_SURE = math.log(0.5)
+_MOST_READINGS = 32  # lengths times iterations, since other work waits for all of them
 _LENGTH_ERROR = 0.08  # of the predicted length, as a standard deviation
 
 
@@ -78,9 +80,9 @@ class _Candidate:
         self.unknown[np.argsort(self.scores, kind="stable")[: max(1, int(share * self.tokens.size))]] = True
 
     def hypothesis(self) -> Hypothesis:
-        """Neighbours that decide apart often write the same word. It stays if the source doubles it too."""
-        doubled = [a for a, b in pairwise(self.job.source) if a == b]
-        kept = np.append(True, (self.tokens[1:] != self.tokens[:-1]) | np.isin(self.tokens[1:], doubled))
+        """Neighbours that decide apart often write the same word. It stays twice if both are sure of it."""
+        sure = np.minimum(self.scores[1:], self.scores[:-1]) > _SURE
+        kept = np.append(True, (self.tokens[1:] != self.tokens[:-1]) | sure)
         total = float(self.scores.sum())
         attention = None if self.attention is None else self.attention[kept].astype(np.float16)
         return Hypothesis(
@@ -97,7 +99,8 @@ def write(
         each for slot in sentences for each in _candidates(architecture, tree, slot, sentences[slot])
     ]
     wanted = {
-        slot: min(each.job.options.iterations, architecture.iterations) for slot, each in sentences.items()
+        slot: min(job.options.iterations, architecture.iterations, _MOST_READINGS // job.options.beam_size)
+        for slot, (job, *_) in sentences.items()
     }
     planned, done, began = dict(wanted), 0, clock()
     while active := [each for each in candidates if done < planned[each.slot]]:

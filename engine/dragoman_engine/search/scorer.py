@@ -21,7 +21,9 @@ class Scores(NamedTuple):
     attention: Floats | None = None  # [nodes, longest source], the mean over layers and heads
 
     def row(self, index: int) -> "Scores":
-        return self._make(None if part is None else part[index : index + 1] for part in self)
+        own = slice(index, index + 1)
+        named, attention = (None if part is None else part[own] for part in (self.named, self.attention))
+        return Scores(self.words[own], self.log_probabilities[own], named, attention)
 
 
 class Scorer(Protocol):

@@ -13,6 +13,7 @@ from dragoman.cli.options import add_settings, read_settings
 from dragoman.errors import InvalidRequestError
 from dragoman.settings import Settings
 from dragoman_engine.distill.presets import DEFAULT_PRESET, PRESETS
+from dragoman_engine.jobs import DEFAULT_SEARCH
 
 MINUTES = 45
 LEAST_SENTENCES = 20
@@ -76,7 +77,9 @@ def run(options: argparse.Namespace) -> None:
         f"The student is in {output}, after {record.steps:,} steps on {record.sentences:,} translations.",
         flush=True,
     )
-    print(students.compare(settings, teacher.name, str(output), held_out, route.source, route.target))
+    beam_size = 1 if course.preset.block > 1 or course.preset.iterations else DEFAULT_SEARCH.beam_size
+    request = {"source": route.source, "target": route.target, "beam_size": beam_size}
+    print(students.compare(settings, teacher.name, str(output), held_out, **request))
 
 
 def _split(lines: list[str], language: str, name: str) -> tuple[list[str], list[str]]:

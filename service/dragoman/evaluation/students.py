@@ -3,6 +3,7 @@
 import statistics
 import time
 from collections.abc import Sequence
+from typing import Any
 
 from dragoman.search.consensus import grams, similarity
 from dragoman.settings import Settings
@@ -12,9 +13,7 @@ _SINGLE_SENTENCES = 50
 _ROUNDS = 2  # in bulk; the faster counts
 
 
-def compare(
-    settings: Settings, teacher: str, student: str, sentences: Sequence[str], source: str, target: str
-) -> str:
+def compare(settings: Settings, teacher: str, student: str, sentences: Sequence[str], **request: Any) -> str:
     """A table of speed and agreement. They take turns, so that a change in load touches both."""
     alone: dict[str, list[float]] = {teacher: [], student: []}
     together: dict[str, list[float]] = {teacher: [], student: []}
@@ -27,7 +26,7 @@ def compare(
         for texts, seconds in work:
             for model in teacher, student:
                 start = time.perf_counter()
-                found = translator.translate(texts, source=source, target=target, model=model)
+                found = translator.translate(texts, model=model, **request)
                 seconds[model].append(time.perf_counter() - start)
                 outputs[model] = [each.text for each in found]
 
@@ -37,7 +36,7 @@ def compare(
     same = statistics.mean(own == taught for own, taught in pairs)
     alike = statistics.mean(similarity(grams(own), grams(taught)) for own, taught in pairs)
     return (
-        f"\nOn {len(sentences):,} sentences that it has not seen:\n\n"
+        f"\nOn {len(sentences):,} sentences that it has not seen, with a beam of {request['beam_size']}:\n\n"
         f"{'':26}{'Teacher':>9}{'Student':>9}{'Gain':>8}\n"
         f"{'One sentence, ms':26}{slow:9.1f}{fast:9.1f}{slow / fast:7.2f}x\n"
         f"{'In bulk, sentences/s':26}{few:9.1f}{many:9.1f}{many / few:7.2f}x\n\n"

@@ -23,7 +23,10 @@ class Offer(NamedTuple):
     @property
     def label(self) -> str:
         """Clients need not learn the server's folders."""
-        return Path(self.name).name if Path(self.name).expanduser().is_dir() else self.name
+        folders = self.name, self.name.rpartition("#")[0] or self.name  # a student's depth may follow
+        return (
+            Path(self.name).name if any(Path(each).expanduser().is_dir() for each in folders) else self.name
+        )
 
     def serves(self, source: str, target: str) -> bool:
         if self.pairs:

@@ -37,11 +37,15 @@ class Recipe:
             pair = (target, source) if self.search.rerank_direction == "reverse" else (source, target)
             self._reranker = router.find_single(*pair, name)
         options = self.search.options(whole_beam=route.ensemble is not None)
-        if route.leaps and "beam_size" not in self.search.model_fields_set and options.hypotheses == 1:
-            options = options._replace(beam_size=1)  # a beam would give away the speed that it is there for
+        self._larger_wishes = Wishes(options, self.search.min_length_ratio, self.search.max_length_ratio)
+        is_open = (
+            "beam_size" not in self.search.model_fields_set and options.hypotheses == options.groups == 1
+        )
+        # A beam would give away the speed that such a model is there for.
+        self.beam_size = 1 if route.leaps and is_open else options.beam_size
+        self._wishes = self._larger_wishes._replace(options=options._replace(beam_size=self.beam_size))
         if self.search.prefix and any(each and each.right_to_left for each in (*self._members, self._larger)):
             raise InvalidRequestError("A right-to-left model cannot complete a prefix. Name another model.")
-        self._wishes = Wishes(options, self.search.min_length_ratio, self.search.max_length_ratio)
 
     @property
     def glossary(self) -> Glossary | None:
@@ -55,11 +59,13 @@ class Recipe:
     def translate(self, sentence: Fragment, prefix: str = "") -> Procedure[Found | None]:
         """None if no try gave a sound translation."""
         search, ensemble = self.search, self.route.ensemble
-        ranked = yield from self._attempt(sentence, prefix, self._members)
+        ranked = yield from self._attempt(sentence, prefix, self._members, self._wishes)
         if ranked and ensemble:
             ranked = yield from _or_else(ranked, second_passes.combine(ranked, ensemble, bool(prefix)))
         if self._larger and (not ranked or ranked[0].confidence < search.cascade_below):
-            ranked = yield from _or_else(ranked, self._attempt(sentence, prefix, [self._larger]))
+            ranked = yield from _or_else(
+                ranked, self._attempt(sentence, prefix, [self._larger], self._larger_wishes)
+            )
         if not ranked:
             return None
         if self._reranker and len(ranked) > 1:
@@ -79,9 +85,9 @@ class Recipe:
         return Found(ranked, consensus.most_different(ranked[0], attempt.read_all(result), self.alternatives))
 
     def _attempt(
-        self, sentence: Fragment, prefix: str, routes: Sequence[Route]
+        self, sentence: Fragment, prefix: str, routes: Sequence[Route], wishes: Wishes
     ) -> Procedure[list[Candidate]]:
-        tries = [Attempt.at(sentence, route, self._wishes, prefix) for route in routes]
+        tries = [Attempt.at(sentence, route, wishes, prefix) for route in routes]
         attempts = [attempt for attempt in tries if attempt]
         while attempts:
             results = yield Step([attempt.task for attempt in attempts])

@@ -29,7 +29,7 @@ NO_ALIGNMENT = np.zeros((0, 0), np.float32)
 class _Program:
     operations: list[tuple[int, Arguments, str]] = field(default_factory=list)  # kind, arguments, name
     result: Floats = field(init=False)
-    vocabulary: int = 0  # of its embedding, if it has one
+    vocabulary: int = 0  # of its tokens, if it reads any
 
     @cached_property
     def code(self) -> Array:
@@ -139,6 +139,8 @@ class CpuBackend:
         return self._buffer("decoder.qkv", 3 * values.shape[1])  # `_result` put them there
 
     def remember(self, x: Floats, side: Side, layer: int) -> None:
+        # A pass that only adopts an encoder's result embeds nothing, yet must note the source's tokens.
+        self._recording.vocabulary = self._recording.vocabulary or self._architecture.encoder.vocabulary
         keys_and_values = x[:, -2 * self._heads[side].width :]
         self._record(
             team.REMEMBER_OP, ATTENTION, **self._cache_layer(side, layer), **_source(keys_and_values)
