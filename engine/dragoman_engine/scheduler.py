@@ -209,9 +209,8 @@ class Scheduler:
         sources, starts = self._tree.add(slots, [job.source for job in jobs], [job.start for job in jobs])
         encoded = self.model.encode(self._tree, sources)
         at_once = [i for i, job in enumerate(jobs) if self._is_parallel(job)] if self._writer else []
-        fertilities = (
-            Transformer.fertilities(encoded) if at_once else np.empty(0)
-        )  # the next pass overwrites them
+        # The next pass would overwrite them.
+        fertilities = Transformer.fertilities(encoded) if at_once else np.empty(0, np.float32)
         end_token, rows = self.model.architecture.end_token, self._limits.rows
         ends = np.cumsum([len(job.start) for job in jobs]) - 1
         self._search.begin(np.array(slots), starts[ends], jobs, [entry.max_tokens for entry in entries])
