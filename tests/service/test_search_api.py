@@ -187,7 +187,7 @@ def test_ensembles_that_cannot_work_are_refused(tmp_path):
     with pytest.raises(InvalidRequestError, match="NAME=METHOD"):
         Translator(ensemble=["both=mean:a+b"])
     with (
-        pytest.raises(ModelError, match="cannot be fused"),
+        pytest.raises(ModelError, match="cannot run as one"),
         Translator(ensemble=[f"x=fusion:{SMALL}+{make_marian(tmp_path)}"], workers=1),
     ):
         pass
