@@ -99,7 +99,7 @@ def _remove(options: argparse.Namespace) -> None:
 def _chosen(options: argparse.Namespace, settings: Settings) -> list[str]:
     """What the command line names; if that is nothing, what a server would serve."""
     words = getattr(options, "names", [])
-    names = [word for word in words if "/" in word or Path(word).expanduser().is_dir()]
+    names = [word for word in words if "/" in word or "#" in word or Path(word).expanduser().is_dir()]
     pairs = [word for word in words if word not in names]
 
     def setting(name: str) -> list[str]:
