@@ -17,8 +17,12 @@ def main() -> None:
     figure = Figure(figsize=(10, 4.5), layout="constrained")
     alone, bulk = figure.subplots(1, 2, sharey=True)
     for number, row in enumerate([teacher, *students]):
-        name = Path(row["setting"]).name if number else "teacher"
-        style = {"marker": "osD^"[number % 4], "linestyle": "", "color": f"C{number}" if number else "black"}
+        name = Path(row["setting"].removeprefix("model=")).name if number else "teacher"
+        style = {
+            "marker": "osD^"[number % 4],
+            "linestyle": "",
+            "color": f"C{number % 10}" if number else "black",
+        }
         alone.plot(teacher["p50_ms"] / row["p50_ms"], row["chrf"], label=name, **style)
         bulk.plot(row["lines_per_second"] / teacher["lines_per_second"], row["chrf"], **style)
     alone.set(ylabel="chrF")

@@ -107,8 +107,9 @@ def test_evaluates_settings_side_by_side(dragoman, tmp_path, translator, sentenc
     (tmp_path / "en").write_text("\n".join(sources))
     (tmp_path / "de").write_text("\r\n".join([*references[:-1], "Der Hund bellt.", ""]), "utf-16", newline="")
     settings = ["-s", "default", "-s", "temperature=1.3 beam-size=1", "--latency-lines=2", "--plot=beam.png"]
-    result = dragoman("evaluate", "en", "de", "--to=de", "--json", *settings)
-    default, sampled = map(json.loads, result.stdout.splitlines())
+    result = dragoman("evaluate", "en", "de", "--to=de", "--json", *settings, "-s", "beam_size=4")
+    default, sampled, same = map(json.loads, result.stdout.splitlines())
+    assert (same["chrf_p"], same["bleu_p"]) == (1, 1)
     assert 100 > default["chrf"] > 90 > sampled["chrf"]
     assert (default["chrf_p"], sampled["chrf_p"] < 0.01) == (None, True)
     assert (default["model_errors"], default["search_errors"], sampled["search_errors"] > 0.3) == (

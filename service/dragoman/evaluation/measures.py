@@ -61,6 +61,9 @@ class Evaluation:
         outputs = {label: translations for label, (translations, _) in runs.items()}
         tests: Any = PairedTest(list(outputs.items()), self._metrics, None, "bs")()[1]
         _, bleus, chrfs = tests.values()
+        for output, *results in list(zip(outputs.values(), bleus, chrfs, strict=True))[1:]:
+            for result in results if output == next(iter(outputs.values())) else ():
+                result.p_value = 1.0  # sacrebleu gives its smallest value when nothing differs
         characters = sum(map(len, self._references)) or 1
         return [
             Row(
