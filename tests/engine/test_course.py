@@ -74,7 +74,8 @@ def test_an_interrupted_run_goes_on_with_its_weights_and_the_time_that_is_left(c
 def test_a_run_does_not_go_on_with_another_task(course, tmp_path, change, named):
     with pytest.raises(InvalidRequestError, match=f"began with another {named}\\."):
         distill(course._replace(**change), interrupted(course, tmp_path), 40)
-    assert (tmp_path / "training.pt").exists()
+    with pytest.raises(ModelError, match="is an unfinished student"):
+        prepare(str(tmp_path))
 
 
 def test_a_damaged_state_is_named(course, tmp_path):

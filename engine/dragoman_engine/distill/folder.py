@@ -16,7 +16,7 @@ from torch import Tensor
 from .. import families
 from ..errors import InvalidRequestError
 
-_STATE, _PARTIAL, _LOCK = "training.pt", "training.partial", "training.lock"
+_STATE, _PARTIAL, _LOCK = families.student.TRAINING_STATE, "training.partial", "training.lock"
 
 
 class Folder:

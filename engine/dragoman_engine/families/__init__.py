@@ -60,6 +60,8 @@ def tokenizer_files(folder: Path) -> tuple[str, ...]:
 
 
 def read_config(folder: Path) -> Config:
+    if (folder / student.TRAINING_STATE).exists() and not (folder / "config.json").exists():
+        raise ModelError(f"{folder} is an unfinished student; repeat its dragoman distill command.")
     config = read_json(folder / "config.json")
     # Older checkpoints keep their generation settings in config.json.
     config.update(read_json(folder / "generation_config.json", optional=True))

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from dragoman_engine.families import Family
 
 MODEL_TYPE = "dragoman_student"
+TRAINING_STATE = "training.pt"  # in its folder until it is finished
 FORMAT = 1  # every later release must open each earlier one
 _WIDEST_BLOCK = 4  # its square must not exceed the widest beam, for which the cache is sized
 _SIZES = ("layers", "heads", "hidden_width")
