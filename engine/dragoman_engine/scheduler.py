@@ -223,6 +223,8 @@ class Scheduler:
 
         # These jobs need no further step.
         given = {slots[i]: (job, int(starts[ends[i]])) for i, job in enumerate(jobs) if job.given}
+        if not (given or at_once):
+            return Progress()
         scored = score_given(self.model, self._tree, given, end_token, rows) if given else {}
         written = {slot: parallel.Written(hypotheses, False) for slot, hypotheses in scored.items()}
         if self._writer and at_once:

@@ -92,8 +92,10 @@ class Student:
         for name, side in tables.items():  # one that is left out is the one before it
             shape = getattr(architecture, side).vocabulary, architecture.width
             tied = next(reversed(weights.values()), None)
-            is_tied = name not in tensors and tied is not None and tied.shape == shape
-            weights[name] = tied if is_tied and tied is not None else conversion.take(name, *shape)
+            if name not in tensors and tied is not None and tied.shape == shape:
+                weights[name] = tied
+            else:
+                weights[name] = conversion.take(name, *shape)
         for name in tensors.keys() & {"output.bias", "output.demand"}:
             weights[name] = conversion.take(name, architecture.decoder.vocabulary)
         for side in SIDES:
@@ -113,10 +115,8 @@ class Student:
 
     def tokenizer(self, config: Config, folder: Path) -> Tokenizer:
         """A student has learnt one of its teacher's pairs, and would garble the others."""
-        tokenizer, pair = (
-            self._teacher.tokenizer(teacher_config(config), folder),
-            (config["source"], config["target"]),
-        )
+        tokenizer = self._teacher.tokenizer(teacher_config(config), folder)
+        pair = config["source"], config["target"]
         tokenizer.sources, tokenizer.targets = frozenset(pair[:1]), frozenset(pair[1:])
         tokenizer.pairs = frozenset([pair])
         return tokenizer

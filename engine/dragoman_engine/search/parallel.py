@@ -167,10 +167,8 @@ def _predict(model: Writer, tree: Tree, candidates: list[_Candidate]) -> None:
         tree.nodes["token"][each.nodes[1:]] = np.where(each.unknown, each.copied, each.tokens)
     wholes = [each.nodes for each in candidates]
     top = np.full(sum(map(len, wholes)), max(map(len, forbidden)) + 1, np.int32)
-    answer, first = (
-        model.score_wholes(tree, wholes, Query(top, None, any(c.job.align for c in candidates))),
-        0,
-    )
+    answer = model.score_wholes(tree, wholes, Query(top, None, any(c.job.align for c in candidates)))
+    first = 0
     for each, words in zip(candidates, forbidden, strict=True):
         each.note(answer, first, words)
         first += each.nodes.size

@@ -2,7 +2,6 @@
 
 import importlib.util
 import logging
-import re
 import shutil
 import sys
 from dataclasses import dataclass, replace
@@ -17,7 +16,7 @@ from dragoman_engine.architecture import Architecture, Weights, fused
 from dragoman_engine.checkpoints import download_files, download_weights
 from dragoman_engine.errors import ModelError
 from dragoman_engine.families import student
-from dragoman_engine.paths import cache_root
+from dragoman_engine.paths import cache_root, local_folder, split_depth
 from dragoman_engine.store import checksums, child, float_weights
 from dragoman_engine.store.entry import Entry, stem_of
 
@@ -117,9 +116,9 @@ def prepare(name: str, options: ModelOptions = ModelOptions(), cache: Path | Non
     """Makes a Hugging Face model or a folder ready to run. Only the first call does any work."""
     options = _resolve(options)
     try:
-        depth = _split_depth(name)[1]
+        depth = split_depth(name)[1]
         form = options.stored_precision + ("" if depth is None else f"-depth{depth}")
-        entry = Entry.of(name, _local_folder(name), form, _models(cache))
+        entry = Entry.of(name, local_folder(name), form, _models(cache))
         if not checksums.is_intact(entry.folder):
             if entry.folder.is_dir():
                 logging.getLogger(__name__).warning("%s is damaged, so it is prepared again.", entry.folder)
@@ -133,7 +132,7 @@ def prepare(name: str, options: ModelOptions = ModelOptions(), cache: Path | Non
 
 def prepared_copies(name: str, cache: Path | None = None) -> list[Path]:
     """The folders that a model has been prepared into, at any precision."""
-    found = _models(cache).glob(f"{stem_of(name, _local_folder(name))}-*")
+    found = _models(cache).glob(f"{stem_of(name, local_folder(name))}-*")
     return sorted(folder for folder in found if ".partial-" not in folder.name)
 
 
@@ -143,7 +142,7 @@ def _models(cache: Path | None) -> Path:
 
 def find_checkpoint(name: str) -> Path:
     """The folder with a model's original files, downloaded if need be."""
-    if folder := _local_folder(name):
+    if folder := local_folder(name):
         return folder
     # The config comes first, so that an unsupported model is refused before its weights are fetched.
     folder = download_files(name, families.CONFIG_FILES)
@@ -152,17 +151,6 @@ def find_checkpoint(name: str) -> Path:
     download_files(name, families.tokenizer_files(folder), revision=folder.name)
     download_weights(name, revision=folder.name)
     return folder
-
-
-def _local_folder(name: str) -> Path | None:
-    path = Path(_split_depth(name)[0]).expanduser()
-    return path.resolve() if name and path.is_dir() else None
-
-
-def _split_depth(name: str) -> tuple[str, int | None]:
-    """FOLDER#3 is a student with three of its decoder layers."""
-    found = None if Path(name).expanduser().is_dir() else re.fullmatch(r"(.+)#(\d{1,4})", name)
-    return (found[1], int(found[2])) if found else (name, None)
 
 
 def _resolve(options: ModelOptions) -> ModelOptions:
@@ -191,7 +179,7 @@ def _build_once(name: str, precision: str, entry: Entry) -> None:
         lock.acquire()
     try:
         if not checksums.is_intact(entry.folder):
-            _build(checkpoint, precision, _split_depth(name)[1], entry)
+            _build(checkpoint, precision, split_depth(name)[1], entry)
     finally:
         lock.release()
 

@@ -9,6 +9,7 @@ from dragoman.cli.options import add_settings, read_settings
 from dragoman.errors import InvalidRequestError
 from dragoman.languages import catalogue
 from dragoman.settings import STARTER_MODEL, Settings
+from dragoman_engine.paths import local_folder
 
 
 def define(parser: argparse.ArgumentParser) -> None:
@@ -99,7 +100,7 @@ def _remove(options: argparse.Namespace) -> None:
 def _chosen(options: argparse.Namespace, settings: Settings) -> list[str]:
     """What the command line names; if that is nothing, what a server would serve."""
     words = getattr(options, "names", [])
-    names = [word for word in words if "/" in word or "#" in word or Path(word).expanduser().is_dir()]
+    names = [word for word in words if "/" in word or local_folder(word)]
     pairs = [word for word in words if word not in names]
 
     def setting(name: str) -> list[str]:

@@ -61,9 +61,10 @@ class Evaluation:
         outputs = {label: translations for label, (translations, _) in runs.items()}
         tests: Any = PairedTest(list(outputs.items()), self._metrics, None, "bs")()[1]
         _, bleus, chrfs = tests.values()
-        for output, *results in list(zip(outputs.values(), bleus, chrfs, strict=True))[1:]:
-            for result in results if output == next(iter(outputs.values())) else ():
-                result.p_value = 1.0  # sacrebleu gives its smallest value when nothing differs
+        baseline, *others = outputs.values()
+        for output, bleu, chrf in zip(others, bleus[1:], chrfs[1:], strict=True):
+            if output == baseline:  # sacrebleu would give its smallest value
+                bleu.p_value = chrf.p_value = 1.0
         characters = sum(map(len, self._references)) or 1
         return [
             Row(

@@ -10,6 +10,7 @@ from dragoman.ensembles import EnsembleSetting
 from dragoman.errors import InvalidRequestError
 from dragoman.languages import catalogue
 from dragoman.languages.codes import ANY, ENGLISH, served_as
+from dragoman_engine.paths import local_folder
 
 
 class Offer(NamedTuple):
@@ -23,10 +24,7 @@ class Offer(NamedTuple):
     @property
     def label(self) -> str:
         """Clients need not learn the server's folders."""
-        folders = self.name, self.name.rpartition("#")[0] or self.name  # a student's depth may follow
-        return (
-            Path(self.name).name if any(Path(each).expanduser().is_dir() for each in folders) else self.name
-        )
+        return Path(self.name).name if local_folder(self.name) else self.name
 
     def serves(self, source: str, target: str) -> bool:
         if self.pairs:

@@ -16,10 +16,10 @@ import numpy as np
 from ...architecture import Architecture, Floats, Ints
 from . import quantise
 from .calibration import apply
+from .layout import padded
 from .packed import PackedModel
 from .quantise import Matrix
 from .records import Array, chunks
-from .simd import BLOCK
 
 RANKS = (64, 128, 192, 256, 384)
 OPTIMISM = 3  # standard deviations of its own error that the screen adds to each word
@@ -35,7 +35,7 @@ def usual_words(demand: Floats | None) -> Ints | None:
     """Whole blocks of the most wanted words. None unless the teacher's text was long enough to tell."""
     if demand is None or np.count_nonzero(demand.round() == 1) >= MOST_RARITIES * demand.sum():
         return None
-    count = -(-np.count_nonzero(demand >= LEAST_DEMAND) // BLOCK) * BLOCK
+    count = padded(int(np.count_nonzero(demand >= LEAST_DEMAND)))
     return (
         np.sort(np.argsort(-demand, kind="stable")[:count]).astype(np.int32) if count < demand.size else None
     )
